@@ -1,0 +1,20 @@
+// Macros that hide the differences between scalars and vectors.
+
+//: prelude b scalar
+#pragma OPENCL FP_CONTRACT OFF
+#define HELPER static inline
+#define TO(type, x) ((type)(x))
+#define TRUTH(test) ((char)-(test))
+#define ANY(test) (test)
+#define IS_INF(x) (fabs(x) == INFINITY)
+#define IS_FINITE(x) (fabs(x) < INFINITY)
+
+//: prelude b vector
+#pragma OPENCL FP_CONTRACT OFF
+#define HELPER static inline __attribute__((always_inline))
+#define TO(type, x) __builtin_convertvector(x, type)
+#define TRUTH(test) TO(char16, test)
+#define ANY(test) any(test)
+#define IS_INF(x) (fabs(x) == INFINITY)
+#define IS_FINITE(x) (fabs(x) < INFINITY)
+#define LANE (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)

@@ -1,0 +1,70 @@
+// Moving vectors to and from memory. Only the first `count` lanes hold elements.
+
+//: unaligned biuf vector
+typedef $T __attribute__((aligned(sizeof($S)))) unaligned_$N;
+
+//: load biuf vector
+HELPER $T load_$N(global const $S *p) { return *(global const unaligned_$N *)p; }
+
+//: load2 biuf vector
+HELPER $T load2_$N(global const $S *p) {
+    return ($T)(load_$N(p).even, load_$N(p + 16).even);
+}
+
+//: load3 biuf vector
+HELPER $T load3_$N(global const $S *p) {
+    const $T a = load_$N(p), b = load_$N(p + 16), c = load_$N(p + 32);
+    const $T first = __builtin_shufflevector(
+        a, b, 0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 0, 0, 0, 0, 0);
+    return __builtin_shufflevector(first, c, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 17, 20, 23, 26, 29);
+}
+
+//: load4 biuf vector
+HELPER $T load4_$N(global const $S *p) {
+    return ($T)(load2_$N(p).even, load2_$N(p + 32).even);
+}
+
+//: gather biuf vector
+HELPER $T gather_$N(global const $S *p, long step, int count) {
+    if (count == 16) {
+        if (step == 1) return load_$N(p);
+        if (step == -1) return load_$N(p - 15).sfedcba9876543210;
+        return ($T)(p[0], p[step], p[2 * step], p[3 * step], p[4 * step], p[5 * step],
+                    p[6 * step], p[7 * step], p[8 * step], p[9 * step], p[10 * step],
+                    p[11 * step], p[12 * step], p[13 * step], p[14 * step], p[15 * step]);
+    }
+    union { $T all; $S at[16]; } lanes = {($T)p[0]};
+    #pragma nounroll
+    for (int lane = 1; lane < count; lane++) lanes.at[lane] = p[lane * step];
+    return lanes.all;
+}
+
+//: scatter biuf vector
+HELPER void scatter_$N(global $S *p, long step, int count, $T value) {
+    const union { $T all; $S at[16]; } lanes = {value};
+    #pragma clang loop vectorize(disable) unroll(disable)
+    for (int lane = 0; lane < count; lane++) p[lane * step] = lanes.at[lane];
+}
+
+//: store biuf vector
+HELPER void store_$N(global $S *p, int count, $T value) {
+    if (count == 16) *(global unaligned_$N *)p = value;
+    else scatter_$N(p, 1, count, value);
+}
+
+//: stream biuf vector
+// Writes whole cache lines without first reading them.
+HELPER void stream_$N(global $S *p, int count, $T value) {
+    if (count == 16 && (size_t)p % 64 == 0) __builtin_nontemporal_store(value, (global $T *)p);
+    else store_$N(p, count, value);
+}
+
+//: store c vector
+HELPER void store_$N(global $S *p, int count, $T z) {
+    const $R low = __builtin_shufflevector(
+        z.re, z.im, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    const $R high = __builtin_shufflevector(
+        z.re, z.im, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+    store_$RN(p, count < 8 ? 2 * count : 16, low);
+    store_$RN(p + 16, 2 * count - 16, high);
+}

@@ -1,0 +1,144 @@
+"""The `cpu` schedule: a few fat work-items, each looping over explicit vectors.
+
+Every value is a vector of 16, whatever its dtype and even if all lanes are equal. Bodies, tails
+and 0-d work therefore call the very same builtins, and agree to the last bit.
+"""
+
+import math
+from typing import ClassVar
+
+from arrayapi_gpu import _ir as ir
+from arrayapi_gpu._codegen.emitter import Emitter
+from arrayapi_gpu._codegen.schedule import Geometry, Schedule
+from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._ops import table
+from arrayapi_gpu._ops.op import resolve
+
+_LANES = 16
+_ITEMS_PER_CORE = 16
+# A tile whose cache lines stay in the first-level cache while it is transposed.
+_TRANSPOSE_POINTS, _TRANSPOSE_LANES = 64, 64
+_BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
+
+
+class CpuSchedule(Schedule):
+    name = "cpu"
+    lanes = _LANES
+    fixed_strides: ClassVar[dict[int, int]] = {0: 1, 1: 1, 2: 3, 3: 5, 4: 6}
+    gather_cost = 20
+    combine_cost = 12
+    grain = 20_000
+    rows_at_once = 32
+    packs_points = False
+    own_sizes = ("points", "points_per_item", "lanes_per_item")
+
+    @property
+    def workers_to_fill(self) -> int:
+        return 4 * self.compute_units
+
+    def index_bytes(self, largest: int) -> int:
+        return 8
+
+    def streams(self, nbytes: int) -> bool:
+        return nbytes > self.cache_bytes
+
+    def source(self, kernel: ir.Kernel) -> str:
+        return _CpuEmitter(kernel, self.own_sizes).source()
+
+    def geometry(self, work: ir.Work, max_group: int) -> Geometry:
+        vectors = math.ceil(work.spread / _LANES)
+        cycles = work.points * vectors * work.cost
+        items = max(1, min(int(cycles / self.grain), _ITEMS_PER_CORE * self.compute_units))
+        if work.transposing and items > 1:
+            points, lanes = _TRANSPOSE_POINTS, _TRANSPOSE_LANES
+        else:
+            points = math.ceil(work.points / items)
+            lanes = _LANES * math.ceil(vectors / math.ceil(items / work.points))
+        tiles = (math.ceil(work.spread / lanes), math.ceil(work.points / points))
+        return Geometry(tiles, (1, 1), (work.points, points, lanes))
+
+
+class _CpuEmitter(Emitter):
+    width = _LANES
+    # Stops Intel's compiler from vectorizing across work-items as well.
+    attributes = "__attribute__((vec_type_hint(float16))) "
+
+    def emit_grid(self) -> None:
+        kernel = self.kernel
+        self.emit_all(kernel.setup)
+        if not kernel.grid:
+            self.emit_all(kernel.body)
+            return
+        self.line("const index_t first = get_global_id(1) * size.points_per_item;")
+        self.line("const index_t last = min(first + size.points_per_item, size.points);")
+        with self.block("for (index_t point = first; point < last; point++)"):
+            self.line("index_t rest = point;")
+            self.emit_unravel("rest", kernel.grid)
+            self.emit_all(kernel.body)
+
+    def emit_lane_loop(self, loop: ir.Loop) -> None:
+        (first, end), i = self.bounds(loop), loop.variable
+        if loop.kind is ir.LoopKind.SPREAD:
+            first = "get_global_id(0) * size.lanes_per_item"
+            end = f"min({i} + size.lanes_per_item, {end})"
+        with self.block(f"for (index_t {i} = {first}, end = {end}; {i} < end;)"):
+            self.line(f"int count = end - {i} < {_LANES} ? end - {i} : {_LANES};")
+            self.emit_all(loop.body)
+            self.line(f"{i} += count;")
+
+    def emit(self, statement: ir.Statement) -> None:
+        super().emit(statement)
+        if isinstance(statement, ir.Wrap) and statement.index.lane_step:
+            # End the vector where the index wraps, so that its lanes stay evenly spaced.
+            rising = statement.index.lane_step == 1
+            room = f"{self.size(statement.extent)} - " if rising else "1 + "
+            self.line(f"if ({room}{statement.name} < count) count = {room}{statement.name};")
+
+    def load(self, load: ir.Load, part: int) -> str:
+        address, step = self.address(load, part), self.real_step(load)
+        padded = next(each.padded for each in self.kernel.pointers if each.name == load.pointer)
+        if step == "0":
+            return self.expand(f"($R)*({address})", load.dtype)
+        if padded and step in ("1", "2", "3", "4"):
+            return self.expand(f"load{'' if step == '1' else step}_$RN({address})", load.dtype)
+        return self.expand(f"gather_$RN({address}, {step}, count)", load.dtype)
+
+    def emit_store(self, store: ir.Store, source: str) -> None:
+        if store.index.lane_step == 1:
+            helper = "stream" if store.streaming and store.dtype.kind != "c" else "store"
+            call = f"{helper}_$N({self.address(store)}, count, {source});"
+            self.line(self.expand(call, store.dtype))
+            return
+        for part, value in enumerate(self.parts(source, store.dtype)):
+            address, step = self.address(store, part), self.real_step(store)
+            if step == "0":
+                self.line(f"*({address}) = {value}.s0;")
+            else:
+                call = f"scatter_$RN({address}, {step}, count, {value});"
+                self.line(self.expand(call, store.dtype))
+
+    def real_step(self, access: ir.Load | ir.Store) -> str:
+        """Return the distance between lanes, counted in real numbers."""
+        step = access.index.lane_step
+        if access.dtype.kind != "c":
+            return self.size(step)
+        return str(2 * step) if isinstance(step, int) else f"2 * {self.size(step)}"
+
+    def position(self, position: ir.Position) -> str:
+        first = f"($T)($S)({self.index(position.index)})"
+        step = f"($T)($S){self.size(position.index.lane_step)}"
+        return self.expand(f"{first} + TO($T, LANE) * {step}", position.dtype)
+
+    def in_live_lanes(self, dtype: DType, new: str, old: str) -> str:
+        where = resolve(table.WHERE, (dtype, dtype, dtype))
+        return self.apply(where, "TRUTH(LANE < (int16)count)", f"({new})", old)
+
+    def emit_combine(self, accumulator: ir.Accumulator) -> None:
+        name, op = accumulator.name, accumulator.op
+
+        def swizzled(pattern: str) -> str:
+            return self.by_parts(op.dtype, lambda p: f"{self.parts(name, op.dtype)[p]}.{pattern}")
+
+        for pattern in _BUTTERFLY:
+            self.line(f"{name} = {self.apply(op, name, swizzled(pattern))};")
+        self.line(f"{name} = {swizzled('s' + '0' * _LANES)};")

@@ -1,0 +1,229 @@
+"""The part of writing OpenCL C that both schedules share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import ClassVar
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu import _ir as ir
+from arrayapi_gpu._codegen import library
+from arrayapi_gpu._codegen.schedule import KERNEL_NAME
+from arrayapi_gpu._dtypes import DType, PyScalar
+from arrayapi_gpu._ops import TypedOp, table
+
+# Floating sums go into a fresh partial sum this often, which keeps rounding errors small.
+_SUM_BLOCK = 32
+
+
+class Emitter(ABC):
+    """Writes one kernel. A subclass decides how loops and memory map to the hardware."""
+
+    # The width of the C types that hold values.
+    width: ClassVar[int]
+    attributes: ClassVar[str] = ""
+
+    def __init__(self, kernel: ir.Kernel, own_sizes: tuple[str, ...]) -> None:
+        self.kernel = kernel
+        self.own_sizes = own_sizes
+        self.lines: list[str] = []
+        self.depth = 0
+
+    @abstractmethod
+    def emit_grid(self) -> None:
+        """Emit the kernel's body for the points that this work-item owns."""
+
+    @abstractmethod
+    def emit_lane_loop(self, loop: ir.Loop) -> None: ...
+
+    @abstractmethod
+    def emit_store(self, store: ir.Store, source: str) -> None: ...
+
+    @abstractmethod
+    def emit_combine(self, accumulator: ir.Accumulator) -> None:
+        """Leave the fold of all lanes' shares in every lane."""
+
+    @abstractmethod
+    def load(self, load: ir.Load, part: int) -> str:
+        """Read a real value, or the real (0) or imaginary (1) part of a complex one."""
+
+    def position(self, position: ir.Position) -> str:
+        return f"({self.type(position.dtype)})({self.index(position.index)})"
+
+    def in_live_lanes(self, dtype: DType, new: str, old: str) -> str:
+        return new
+
+    def source(self) -> str:
+        kernel = self.kernel
+        self.line(f"typedef {self.expand('$S', kernel.index_dtype)} index_t;")
+        self.line(
+            f"typedef struct {{ index_t {', '.join(kernel.sizes + self.own_sizes)}; }} Sizes;"
+        )
+        parameters = [
+            self.expand(f"global {'' if each.written else 'const '}$S *restrict ", each.dtype)
+            + each.name
+            for each in kernel.pointers
+        ]
+        parameters.append("const Sizes size")
+        if kernel.scalars:
+            with self.block("typedef struct", "} Scalars;"):
+                for each in kernel.scalars:
+                    count = "[2]" if each.dtype.kind == "c" else ""
+                    self.line(f"{self.expand('$S', each.dtype)} {each.name}{count};")
+            parameters.append("const Scalars scalar")
+        listed = ",".join(f"\n        {parameter}" for parameter in parameters)
+        with self.block(f"\nkernel {self.attributes}void {KERNEL_NAME}({listed})"):
+            self.emit_grid()
+        return library.with_helpers("\n".join(self.lines), self.width)
+
+    def line(self, text: str) -> None:
+        self.lines.append("    " * self.depth + text)
+
+    @contextmanager
+    def block(self, header: str, footer: str = "}") -> Iterator[None]:
+        self.line(f"{header} {{".lstrip(" "))
+        self.depth += 1
+        yield
+        self.depth -= 1
+        self.line(footer)
+
+    def emit_all(self, statements: Iterable[ir.Statement]) -> None:
+        for statement in statements:
+            self.emit(statement)
+
+    def emit(self, statement: ir.Statement) -> None:
+        match statement:
+            case ir.Apply(name, op, operands):
+                self.define(name, op.dtype, self.apply(op, *operands))
+            case ir.Cast(name, dtype, source, source_dtype):
+                self.define(name, dtype, self.cast(source, source_dtype, dtype))
+            case ir.Load(name, dtype):
+                self.define(name, dtype, self.from_memory(dtype, lambda p: self.load(statement, p)))
+            case ir.Scalar(name, dtype):
+                field = f"($R)scalar.{name}" + ("[{}]" if dtype.kind == "c" else "")
+                value = self.from_memory(dtype, lambda p: self.expand(field.format(p), dtype))
+                self.define(name, dtype, value)
+            case ir.Position(name, dtype):
+                self.define(name, dtype, self.position(statement))
+            case ir.Wrap(name, index, extent):
+                self.line(f"index_t {name} = {self.index(index)};")
+                self.line(f"if ({name} >= {self.size(extent)}) {name} -= {self.size(extent)};")
+            case ir.Store(source, dtype):
+                stored = self.expand(f"({source} & ($T)1)", dtype) if dtype.kind == "b" else source
+                self.emit_store(statement, stored)
+            case ir.Accumulate(accumulator, source):
+                self.emit_accumulate(accumulator, source)
+            case ir.Loop():
+                self.emit_loop(statement)
+
+    def emit_loop(self, loop: ir.Loop) -> None:
+        for each in loop.accumulators:
+            start = self.constant(each.reduction.identity(each.op.dtype), each.op.dtype)
+            self.line(f"{self.type(each.op.dtype)} {each.name} = {start};")
+            if _sums_in_blocks(each):
+                self.line(f"{self.type(each.op.dtype)} {each.name}_blocks = {start};")
+                self.line(f"uint {each.name}_terms = 0;")
+        if loop.kind is ir.LoopKind.SERIAL:
+            (first, end), i = self.bounds(loop), loop.variable
+            with self.block(f"for (index_t {i} = {first}; {i} < {end}; {i}++)"):
+                self.emit_all(loop.body)
+        else:
+            self.emit_lane_loop(loop)
+        for each in loop.accumulators:
+            if _sums_in_blocks(each):
+                self.line(f"{each.name} = {self.apply(each.op, each.name + '_blocks', each.name)};")
+            if each.over_lanes:
+                self.emit_combine(each)
+
+    def emit_accumulate(self, accumulator: ir.Accumulator, source: str) -> None:
+        name, op = accumulator.name, accumulator.op
+        updated = self.apply(op, name, source)
+        if accumulator.over_lanes:
+            updated = self.in_live_lanes(op.dtype, updated, name)
+        self.line(f"{name} = {updated};")
+        if _sums_in_blocks(accumulator):
+            with self.block(f"if (++{name}_terms % {_SUM_BLOCK} == 0)"):
+                self.line(f"{name}_blocks = {self.apply(op, name + '_blocks', name)};")
+                self.line(f"{name} = {self.constant(0, op.dtype)};")
+
+    def emit_unravel(self, flat: str, axes: tuple[tuple[str, ir.Size], ...]) -> None:
+        """Define the variables of `axes` from their C-order position, consuming `flat`."""
+        for variable, extent in reversed(axes[1:]):
+            self.line(f"const index_t {variable} = {flat} % {self.size(extent)};")
+            self.line(f"{flat} /= {self.size(extent)};")
+        if axes:
+            self.line(f"const index_t {axes[0][0]} = {flat};")
+
+    def define(self, name: str, dtype: DType, value: str) -> None:
+        self.line(f"const {self.type(dtype)} {name} = {value};")
+
+    def bounds(self, loop: ir.Loop) -> tuple[str, str]:
+        if loop.chunk is None:
+            return "0", self.size(loop.extent)
+        chunk = self.size(loop.chunk)
+        return f"{ir.PART} * {chunk}", f"min(({ir.PART} + 1) * {chunk}, {self.size(loop.extent)})"
+
+    def expand(self, template: str, dtype: DType, **names: str) -> str:
+        return library.expand(template, dtype, self.width, **names)
+
+    def type(self, dtype: DType) -> str:
+        return self.expand("$T", dtype)
+
+    def size(self, size: ir.Size) -> str:
+        return f"size.{size}" if isinstance(size, str) else str(size)
+
+    def index(self, index: ir.Index) -> str:
+        terms = [name if step == 1 else f"{name} * {self.size(step)}" for name, step in index.steps]
+        return " + ".join(terms if terms and index.start == 0 else [self.size(index.start), *terms])
+
+    def address(self, access: ir.Load | ir.Store, part: int = 0) -> str:
+        index = self.index(access.index)
+        if access.dtype.kind == "c":
+            return f"{access.pointer} + 2 * ({index})" + " + 1" * part
+        return f"{access.pointer} + ({index})"
+
+    def apply(self, op: TypedOp, *operands: str) -> str:
+        return self.expand(op.code, op.inputs[-1], **dict(zip("abc", operands, strict=False)))
+
+    def by_parts(self, dtype: DType, part: Callable[[int], str]) -> str:
+        if dtype.kind == "c":
+            return f"{self.expand('make_$N', dtype)}({part(0)}, {part(1)})"
+        return part(0)
+
+    def parts(self, name: str, dtype: DType) -> tuple[str, ...]:
+        return (f"{name}.re", f"{name}.im") if dtype.kind == "c" else (name,)
+
+    def from_memory(self, dtype: DType, part: Callable[[int], str]) -> str:
+        if dtype.kind == "b":
+            return f"TRUTH({part(0)} != ({self.type(dtype)})0)"
+        return self.by_parts(dtype, part)
+
+    def constant(self, value: PyScalar, dtype: DType) -> str:
+        """Write a reduction's identity: a whole number or an infinity."""
+        assert not isinstance(value, complex)
+        if math.isinf(value):
+            text = "-INFINITY" if value < 0 else "INFINITY"
+        elif dtype.kind == "b":
+            text = str(-int(value))
+        else:
+            text = str(value) if abs(value) < 2**31 else f"{int(value) % 2**64:#x}UL"
+        return self.by_parts(dtype, lambda p: self.expand(f"($R)($S){'0' if p else text}", dtype))
+
+    def cast(self, value: str, source: DType, target: DType) -> str:
+        parts = self.parts(value, source)
+        if target.kind == "b":
+            tests = " || ".join(self.expand(f"{part} != ($R)0", source) for part in parts)
+            return f"TRUTH({tests})"
+        if source.kind == "b":
+            parts = (self.expand(f"{value} & ($T)1", source),)
+        elif source.kind in "fc" and target.kind in "iu":
+            via = dt.int64 if target.itemsize == 8 or target is dt.uint32 else dt.int32
+            guard = "to_ulong" if target is dt.uint64 else self.expand("to_$S", via)
+            parts = (self.expand(f"TO({self.type(via)}, {guard}_$RN({parts[0]}))", source),)
+        converted = [f"TO($R, {part})" for part in parts] + ["($R)0"]
+        return self.by_parts(target, lambda p: self.expand(converted[p], target))
+
+
+def _sums_in_blocks(accumulator: ir.Accumulator) -> bool:
+    return accumulator.reduction is table.SUM and accumulator.op.dtype.kind in "fc"

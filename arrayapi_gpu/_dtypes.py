@@ -1,0 +1,111 @@
+"""The 13 dtypes, their promotion, and how Python scalars become elements."""
+
+import struct
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+DType: TypeAlias = np.dtype[Any]
+PyScalar: TypeAlias = bool | int | float | complex
+# Python scalars promote by type alone, and yield to any dtype of their kind or above.
+Promotable: TypeAlias = DType | type
+
+bool_ = np.dtype(np.bool_)
+int8 = np.dtype(np.int8)
+int16 = np.dtype(np.int16)
+int32 = np.dtype(np.int32)
+int64 = np.dtype(np.int64)
+uint8 = np.dtype(np.uint8)
+uint16 = np.dtype(np.uint16)
+uint32 = np.dtype(np.uint32)
+uint64 = np.dtype(np.uint64)
+float32 = np.dtype(np.float32)
+float64 = np.dtype(np.float64)
+complex64 = np.dtype(np.complex64)
+complex128 = np.dtype(np.complex128)
+
+_STRUCT_CODES: dict[DType, str] = {
+    bool_: "?",
+    int8: "b",
+    int16: "h",
+    int32: "i",
+    int64: "q",
+    uint8: "B",
+    uint16: "H",
+    uint32: "I",
+    uint64: "Q",
+    float32: "f",
+    float64: "d",
+    complex64: "ff",
+    complex128: "dd",
+}
+ALL: tuple[DType, ...] = tuple(_STRUCT_CODES)
+PY_SCALARS = (bool, int, float, complex)
+
+_CANONICAL = {dtype: dtype for dtype in ALL}
+_SINGLE: dict[DType, DType] = {float64: float32, complex128: complex64}
+_REAL_PART: dict[DType, DType] = {complex64: float32, complex128: float64}
+_PACKERS: dict[DType, Callable[..., bytes]] = {
+    dtype: struct.Struct("=" + code).pack for dtype, code in _STRUCT_CODES.items()
+}
+
+
+def as_dtype(spec: Any) -> DType:
+    """Return the one object that stands for `spec`, so that dtypes compare by identity."""
+    if spec is None:
+        raise TypeError("expected a dtype, got None")
+    dtype = np.dtype(spec)
+    found = _CANONICAL.get(dtype if dtype.isnative else dtype.newbyteorder())
+    if found is None:
+        names = ", ".join(each.name for each in ALL)
+        raise TypeError(f"dtype {dtype} is not supported; the dtypes are {names}")
+    return found
+
+
+def canonical(dtype: DType) -> DType:
+    """`as_dtype` for what is known to be one of the 13."""
+    return _CANONICAL[dtype]
+
+
+def can_cast_same_kind(source: DType, target: DType) -> bool:
+    return bool(np.can_cast(source, target, "same_kind"))
+
+
+def single(dtype: DType) -> DType:
+    """Return what stands in for `dtype` on a device without float64."""
+    return _SINGLE.get(dtype, dtype)
+
+
+def real_part(dtype: DType) -> DType:
+    return _REAL_PART.get(dtype, dtype)
+
+
+def promote(items: Iterable[Promotable]) -> DType:
+    """Apply NumPy 2's promotion, which extends the standard's to mixed kinds."""
+    return as_dtype(np.result_type(*(item() if isinstance(item, type) else item for item in items)))
+
+
+def inexact(dtype: DType) -> DType:
+    """Return the floating dtype in which a function such as `sin` takes `dtype`."""
+    return promote((dtype, float32))
+
+
+def accumulator(dtype: DType) -> DType:
+    """Return the default dtype of a sum or product."""
+    return {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype)
+
+
+def element(value: PyScalar, dtype: DType) -> np.generic:
+    """Convert as NumPy's assignment does: floats overflow to infinity, integers raise."""
+    with np.errstate(over="ignore"):
+        converted: np.generic = dtype.type(value)
+    return converted
+
+
+def element_bytes(value: PyScalar, dtype: DType) -> bytes:
+    """Return the bytes of `element(value, dtype)`, ten times sooner in the usual cases."""
+    try:
+        return _PACKERS[dtype](value)
+    except (struct.error, OverflowError, TypeError):
+        return element(value, dtype).tobytes()

@@ -1,0 +1,1 @@
+"""Tensors, the expressions pending behind them, and how those become kernel launches."""

@@ -1,0 +1,102 @@
+"""Running graphs. A graph seen before costs a lookup and its launches."""
+
+import struct
+import threading
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from arrayapi_gpu._graph.node import Node, Write
+from arrayapi_gpu._graph.planning.lowering import Launch
+from arrayapi_gpu._graph.planning.planner import plan
+from arrayapi_gpu._graph.planning.terms import Term
+from arrayapi_gpu._graph.snapshot import Key, snapshot
+from arrayapi_gpu._runtime.counters import counters
+from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
+
+# Held while nodes are evaluated or overwritten. Recording does not need it.
+lock = threading.RLock()
+
+_MAX_PLANS = 2048
+
+
+class _Step:
+    """A launch with all that can be worked out beforehand. Terms are known by their numbers."""
+
+    def __init__(self, launch: Launch, runtime: KernelRuntime, scratch: Iterable[Term]) -> None:
+        outputs = [term for term in launch.outputs if not isinstance(term.form, Write)]
+        for term in outputs:
+            runtime.check_storable(term.shape, term.dtype, term.nbytes)
+        self.program = runtime.program(launch.kernel)
+        geometry = runtime.schedule.geometry(launch.work, self.program.max_group_size)
+        self.global_size, self.local_size = geometry.global_size, geometry.local_size
+        self.allocations = [(term.number, term.nbytes) for term in outputs]
+        self.buffers = [term.number for term in launch.buffers]
+        self.releases = [term.number for term in scratch]
+        self.sizes = [*launch.sizes, *geometry.sizes]
+        self.offsets = [(position, term.number) for position, term in launch.offsets]
+        code = "i" if launch.kernel.index_dtype.itemsize == 4 else "q"
+        self.pack = struct.Struct(f"={len(self.sizes)}{code}").pack
+        self.constants = [term.number for term in launch.constants]
+        self.padding = bytes(launch.kernel.scalar_padding)
+
+    def run(self, values: list[Any], runtime: KernelRuntime) -> None:
+        for number, nbytes in self.allocations:
+            values[number] = runtime.pool.allocate(nbytes)
+        sizes = self.sizes.copy()
+        for position, number in self.offsets:
+            sizes[position] += values[number]
+        structs = [self.pack(*sizes)]
+        if self.constants:
+            structs.append(b"".join([values[number] for number in self.constants]) + self.padding)
+        pointers = [values[number].pointer for number in self.buffers]
+        self.program.launch(self.global_size, self.local_size, pointers, structs)
+        counters.kernels_launched += 1
+        for number in self.releases:
+            values[number] = None
+
+
+class _Prepared(NamedTuple):
+    steps: list[_Step]
+    # Room in the list of values for the planner's own terms.
+    spare: list[None]
+    kept: list[int]
+    passed_over: list[int]
+
+
+@lru_cache(_MAX_PLANS)
+def _prepare(runtime: KernelRuntime, key: Key) -> _Prepared:
+    planned = plan(key, runtime.schedule, runtime.max_array_bytes)
+    last_use = {term: n for n, launch in enumerate(planned.launches) for term in launch.buffers}
+    scratch = {term: n for term, n in last_use.items() if term.stored and term not in planned.kept}
+    return _Prepared(
+        [
+            _Step(launch, runtime, [term for term in launch.buffers if scratch.get(term) == n])
+            for n, launch in enumerate(planned.launches)
+        ],
+        [None] * (max(term.number for term in last_use) + 1 - len(key.forms)),
+        [term.number for term in planned.kept],
+        [term.number for term in planned.passed_over],
+    )
+
+
+def evaluate(runtime: KernelRuntime, roots: Iterable[Node]) -> None:
+    """Queue the kernels that store `roots`. If that fails, all nodes stay as they were."""
+    with lock:
+        wanted = []
+        for node in dict.fromkeys(roots):
+            if 0 in node.shape and not node.stored:
+                node.store(runtime.pool.allocate(0))
+            elif not node.stored:
+                wanted.append(node)
+        if not wanted:
+            return
+        key, nodes = snapshot(wanted)
+        steps, spare, kept, passed_over = _prepare(runtime, key)
+        values = [node.value for node in nodes] + spare
+        for step in steps:
+            step.run(values, runtime)
+        for number in kept:
+            nodes[number].store(values[number])
+        for number in passed_over:
+            nodes[number].passed_over = True

@@ -1,0 +1,216 @@
+"""Tensors on kernel devices, where a call records an expression and returns."""
+
+import math
+import weakref
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arrayapi_gpu._dtypes import DType, PyScalar, element_bytes
+from arrayapi_gpu._graph import node as nodes
+from arrayapi_gpu._graph import pending, writes
+from arrayapi_gpu._graph.executor import lock
+from arrayapi_gpu._graph.node import Node
+from arrayapi_gpu._graph.planning.retention import is_affordable
+from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
+from arrayapi_gpu._indexing import BasicIndex
+from arrayapi_gpu._layout import Layout, Shape
+from arrayapi_gpu._ops import Reduction, TypedOp
+from arrayapi_gpu._runtime.device import Device
+from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
+from arrayapi_gpu._runtime.pool import Buffer
+from arrayapi_gpu.pointers import HostPtr
+
+
+class LazyTensor(Tensor):
+    """Either a storage, which holds a `node`, or a view of the storage that is its `base`."""
+
+    __slots__ = ("__weakref__", "_layout", "_writable", "base", "node", "runtime")
+
+    base: "LazyTensor | None"
+    runtime: KernelRuntime
+    _layout: Layout
+    _writable: bool
+
+    def __init__(self, device: Device, node: Node) -> None:
+        self.device, self.shape, self.dtype = device, node.shape, node.form.dtype
+        self.runtime = device._runtime  # type: ignore[assignment]
+        self.node, self.base = node, None
+        if not node.stored:
+            pending.track(self)
+
+    @property
+    def storage(self) -> "LazyTensor":
+        return self.base or self
+
+    @property
+    def layout(self) -> Layout:
+        return Layout.dense(self.shape) if self.base is None else self._layout
+
+    def read(self) -> Node:
+        """Return an expression for the elements as they are now."""
+        return self.node if self.base is None else nodes.viewed(self.base.node, self._layout)
+
+    def _view(self, layout: Layout, *, writable: bool = True) -> Self:
+        view = object.__new__(type(self))
+        view.device, view.shape, view.dtype = self.device, layout.shape, self.dtype
+        view.runtime, view.base, view._layout = self.runtime, self.base or self, layout
+        view._writable = writable and (self.base is None or self._writable)
+        return view
+
+    @classmethod
+    def from_host(cls, device: Device, array: NDArray[Any], *, share: bool = False) -> Self:
+        runtime = device._runtime
+        assert runtime is not None
+        if share and array.size:
+            return cls._adopt(device, runtime, array)
+        pending.limit_pinned_memory(runtime)
+        buffer = runtime.upload(np.asarray(array, order="C"))
+        return cls(device, nodes.stored(buffer, array.shape, array.dtype))
+
+    @classmethod
+    def _adopt(cls, device: Device, runtime: KernelRuntime, array: NDArray[Any]) -> Self:
+        first, width = HostPtr.of(array), array.itemsize
+        if not runtime.driver.info.shares_host_memory:
+            raise ValueError(f"{device} cannot use host memory without a copy")
+        if any(distance % width for distance in (first.address, *array.strides)):
+            raise ValueError(f"{device} cannot use a misaligned array without a copy")
+        pairs = zip(array.strides, array.shape, strict=True)
+        strides = tuple(stride // width if extent > 1 else 0 for stride, extent in pairs)
+        low, high = Layout(array.shape, strides, 0).span()
+        pointer = runtime.driver.adopt(first + low * width, (high - low + 1) * width)
+        # Kernels take whole allocations, so the pointer's offset moves into the layout.
+        offset = pointer.offset // width - low
+        buffer = Buffer(pointer + -pointer.offset, 0, None)
+        buffer.sharers = 1
+        storage = cls(device, nodes.stored(buffer, (offset + high + 1,), array.dtype))
+        storage.node.depth = pending.SHARED
+        return storage._view(Layout(array.shape, strides, offset), writable=array.flags.writeable)
+
+    @classmethod
+    def empty(cls, device: Device, shape: Shape, dtype: DType) -> Self:
+        assert device._runtime is not None
+        return cls(device, nodes.stored(device._runtime.allocate(shape, dtype), shape, dtype))
+
+    @classmethod
+    def full(cls, device: Device, shape: Shape, value: PyScalar, dtype: DType) -> Self:
+        return cls(device, nodes.converted(nodes.constant(value, dtype), shape, dtype))
+
+    @classmethod
+    def iota(cls, device: Device, count: int, dtype: DType) -> Self:
+        return cls(device, Node(nodes.iota_form(dtype), (count,)))
+
+    def to_host(self, *, share: bool = False) -> NDArray[Any]:
+        if 0 in self.shape:
+            return np.empty(self.shape, self.dtype)
+        if share:
+            return self._export()
+        storage, layout = self.base or self, self.layout
+        with lock:
+            # Whoever reads one element tends to read the next, so a small base is stored whole.
+            wanted = math.prod(self.shape) * self.dtype.itemsize
+            if not storage.node.stored and is_affordable(storage.node.nbytes, wanted):
+                pending.compute(self.runtime, [storage])
+            if not (storage.node.stored and layout.is_dense()):
+                return self.astype(self.dtype).to_host()
+            return self.runtime.download(storage.node.value, layout.offset, self.shape, self.dtype)
+
+    def _export(self) -> NDArray[Any]:
+        storage, driver, width = self.storage, self.runtime.driver, self.dtype.itemsize
+        if not driver.info.shares_host_memory:
+            raise BufferError(f"the host cannot reach the memory of {self.device} without a copy")
+        with lock:
+            writes.make_exclusive(storage)
+            driver.synchronize()
+            node = storage.node
+            address = driver.host_pointer(node.value.pointer).address
+            memory = HostPtr[Any](address, node.value).as_bytes(node.nbytes)
+            node.value.sharers += 1
+            node.depth = pending.SHARED
+            weakref.finalize(memory, _unshare, node.value)
+        shape, strides, offset = self.layout
+        byte_strides = tuple(stride * width for stride in strides)
+        array: NDArray[Any] = np.ndarray(shape, self.dtype, memory, offset * width, byte_strides)
+        array.flags.writeable = self.base is None or self._writable
+        return array
+
+    def _expression(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Node:
+        args = []
+        for operand in operands:
+            if type(operand) is not LazyTensor:
+                dtype = op.inputs[len(args)]
+                args.append(Node(nodes.constant_form(dtype), (), (), element_bytes(operand, dtype)))
+            else:
+                args.append(operand.node if operand.base is None else operand.read())
+        return Node(op, shape, tuple(args))
+
+    def apply(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Self:
+        return type(self)(self.device, self._expression(op, operands, shape))
+
+    def update(self, op: TypedOp, operands: Sequence[Any]) -> None:
+        value = self._expression(op, operands, self.shape)
+        if op.dtype is not self.dtype:
+            value = nodes.converted(value, self.shape, self.dtype)
+        self._write(value, owned=False)
+
+    def assign(self, value: Self | PyScalar) -> None:
+        if not isinstance(value, LazyTensor):
+            source = nodes.constant(value, self.dtype)
+        elif value.storage is self.storage and value.layout == self.layout:
+            # `x[i] += y` ends by assigning the updated view to itself.
+            return self._check_writable()
+        elif value.base is None and (value.shape, value.dtype) == (self.shape, self.dtype):
+            return self._write(value.node, owned=True)
+        else:
+            source = value.read()
+        return self._write(nodes.converted(source, self.shape, self.dtype), owned=False)
+
+    def _check_writable(self) -> None:
+        if self.base is not None and not self._writable:
+            raise ValueError(READ_ONLY)
+
+    def _write(self, value: Node, *, owned: bool) -> None:
+        self._check_writable()
+        writes.write(self.storage, self.layout, value, owned=owned)
+
+    def astype(self, dtype: DType) -> Self:
+        return type(self)(self.device, nodes.converted(self.read(), self.shape, dtype))
+
+    def reduce(
+        self, reduction: Reduction, axes: tuple[int, ...], shape: Shape, dtype: DType
+    ) -> Self:
+        if 0 in self.shape:
+            return self.full(self.device, shape, reduction.identity(dtype), dtype)
+        if all(self.shape[axis] == 1 for axis in axes):
+            node = nodes.converted(self._reshaped(shape).read(), shape, dtype)
+        else:
+            node = Node(nodes.reduce_form(dtype, reduction, axes), shape, (self.read(),))
+        return type(self)(self.device, node)
+
+    def _reshaped(self, shape: Shape) -> Self:
+        view = self.reshape(shape)
+        assert view is not None
+        return view
+
+    def roll(self, shifts: tuple[int, ...]) -> Self:
+        form = nodes.roll_form(self.dtype, shifts)
+        return type(self)(self.device, Node(form, self.shape, (self.read(),)))
+
+    def select(self, index: BasicIndex) -> Self:
+        return self._view(self.layout.select(index))
+
+    def permute(self, axes: tuple[int, ...]) -> Self:
+        return self._view(self.layout.permute(axes))
+
+    def broadcast_to(self, shape: Shape) -> Self:
+        return self._view(self.layout.broadcast_to(shape), writable=False)
+
+    def reshape(self, shape: Shape) -> Self | None:
+        layout = self.layout.reshape(shape)
+        return None if layout is None else self._view(layout)
+
+
+def _unshare(buffer: Buffer) -> None:
+    buffer.sharers -= 1

@@ -1,0 +1,244 @@
+"""Turning arranged loops and values into the IR, and the numbers that go with it."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu import _ir as ir
+from arrayapi_gpu._graph.node import Data, Write
+from arrayapi_gpu._graph.planning.affine import Affine, Var, Wrapped
+from arrayapi_gpu._graph.planning.fusion import Value
+from arrayapi_gpu._graph.planning.loops import Band, Loops
+from arrayapi_gpu._graph.planning.terms import Term
+
+_LAST = math.inf
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A kernel, and where each of its arguments comes from."""
+
+    kernel: ir.Kernel
+    work: ir.Work
+    buffers: tuple[Term, ...]
+    sizes: tuple[int, ...]
+    # Positions in `sizes`, and the terms whose nodes hold what to add there.
+    offsets: tuple[tuple[int, Term], ...]
+    constants: tuple[Term, ...]
+    outputs: tuple[Term, ...]
+    computed: tuple[Term, ...]
+
+
+def lower(loops: Loops) -> Launch:
+    return _Lowering(loops).launch()
+
+
+class _Lowering:
+    def __init__(self, loops: Loops) -> None:
+        self.loops, self.fusion, self.schedule = loops, loops.fusion, loops.schedule
+        root = loops.root
+        self.order = [variable for band in root.descendants() for variable in band.variables]
+        self.variable_names: dict[Var | Wrapped, str] = {
+            variable: ir.PART if variable is self.fusion.part else f"i{number}"
+            for number, variable in enumerate(self.order)
+        }
+        self.grid = [variable for variable in root.variables if variable is not root.lane]
+        self.names = {
+            value: f"{value.op.op.name if value.op else value.kind}{number}"
+            for number, value in enumerate(self.fusion.values)
+        }
+        self.buffers = {v.term: v.dtype for v in self.fusion.values if v.kind in ("load", "store")}
+        self.written = {value.term for value in self.fusion.values if value.kind == "store"}
+        self.pointer_names = {
+            term: f"{'out' if term in self.written else 'in'}{number}"
+            for number, term in enumerate(self.buffers)
+        }
+        self.sizes: dict[str, int] = {}
+        self.size_names: dict[tuple[object, ...], str] = {}
+        self.offsets: list[tuple[int, Term]] = []
+        self.setup: list[ir.Statement] = []
+        # By the variable of the loop they are in, or None for the kernel's body, with a sort key.
+        self.scopes: dict[Var | None, list[tuple[float, ir.Statement]]] = defaultdict(list)
+        self.accumulators: dict[object, list[ir.Accumulator]] = defaultdict(list)
+        self.footprint = sum(term.nbytes for term in self.buffers if term)
+
+    def launch(self) -> Launch:
+        root, values = self.loops.root, self.fusion.values
+        for value in values:
+            self._place(value)
+        self._close_loops(root)
+        grid = tuple((self.variable_names[each], self._extent(each)) for each in self.grid)
+        # Widest first, so that the struct needs no padding.
+        scalars = [value for value in values if value.kind == "scalar"]
+        scalars.sort(key=lambda value: -dt.real_part(value.dtype).itemsize)
+        buffers = tuple(term for term in self.buffers if term)
+        largest = max(root.extent, *(term.size for term in (*buffers, *self.fusion.computed)))
+        kernel = ir.Kernel(
+            pointers=tuple(map(self._pointer, buffers)),
+            sizes=tuple(self.sizes),
+            scalars=tuple(ir.Scalar(self.names[value], value.dtype) for value in scalars),
+            index_dtype=dt.int32 if self.schedule.index_bytes(largest) == 4 else dt.int64,
+            setup=tuple(self.setup),
+            grid=grid,
+            body=self._statements(None),
+        )
+        return Launch(
+            kernel,
+            self._work(),
+            buffers,
+            tuple(self.sizes.values()),
+            tuple(self.offsets),
+            tuple(value.term for value in scalars if value.term),
+            tuple(self.fusion.outputs),
+            tuple(self.fusion.computed),
+        )
+
+    def _pointer(self, term: Term) -> ir.Pointer:
+        padded = not isinstance(term.form, Data) or term.form.padded
+        return ir.Pointer(self.pointer_names[term], term.dtype, term in self.written, padded)
+
+    def _work(self) -> ir.Work:
+        root = self.loops.root
+        points = math.prod(variable.extent for variable in self.grid)
+        spread = root.lane.extent if root.lane else 1
+        shared = [band.lane.extent for band in root.descendants() if band.lane and band is not root]
+        transposing = bool(root.lane and self.grid) and any(
+            abs(value.index.slope(self.grid[-1])) == 1
+            and abs(value.index.slope(root.lane)) > self.schedule.lanes
+            for value in root.values
+        )
+        cost = self.loops.cycles / (points * math.ceil(spread / self.schedule.lanes))
+        return ir.Work(points, spread, max(shared, default=0), cost, transposing)
+
+    def _scope(self, variables: frozenset[Var]) -> Var | None:
+        looped = [each for each in self.order if each in variables and each not in self.grid]
+        return looped[-1] if looped else None
+
+    def _innermost(self, band: Band) -> Var | None:
+        return self._scope(frozenset(band.variables))
+
+    def _place(self, value: Value) -> None:
+        name, scope = self.names[value], self._scope(value.variables)
+        args = tuple(self.names[arg] for arg in value.args)
+        lane = self._lane_at(scope)
+        statement: ir.Statement
+        if value.nest and value.op and value.reduction:
+            band = self.loops.band_of[value.nest.innermost]
+            over_lanes = (inner := band.lane_in_scope) is not None and inner.nest is value.nest
+            accumulator = ir.Accumulator(name, value.reduction, value.op, over_lanes)
+            self.accumulators[value.nest].append(accumulator)
+            self.scopes[self._innermost(band)].append((_LAST, ir.Accumulate(accumulator, args[0])))
+            return
+        if value.kind == "store":
+            pointer, index = self.pointer_names[value.term], self._index(value, lane)
+            statement = ir.Store(args[0], value.dtype, pointer, index, self._streams(value))
+            # Stores come after all loads, since an update in place reads what it overwrites.
+            self.scopes[scope].append((_LAST, statement))
+            return
+        if value.op:
+            statement = ir.Apply(name, value.op, args)
+        elif value.kind == "load":
+            pointer = self.pointer_names[value.term]
+            statement = ir.Load(name, value.dtype, pointer, self._index(value, lane))
+        elif value.kind == "position":
+            statement = ir.Position(name, value.dtype, self._index(value, lane))
+        elif value.kind == "cast":
+            statement = ir.Cast(name, value.dtype, args[0], value.args[0].dtype)
+        else:
+            statement = ir.Scalar(name, value.dtype)
+        if value.variables or value.stage:
+            self.scopes[scope].append((value.stage, statement))
+        else:
+            self.setup.append(statement)
+
+    def _streams(self, store: Value) -> bool:
+        in_place = store.offset_from is not None and isinstance(store.offset_from.form, Write)
+        large = store.term is not None and 8 * store.term.nbytes > self.footprint
+        return large and not in_place and self.schedule.streams(self.footprint)
+
+    def _lane_at(self, scope: Var | None) -> Var | None:
+        return self.loops.band_of[scope].lane_in_scope
+
+    def _size(self, role: str, value: int, *identity: object) -> str:
+        """Name an argument. Those with the same role, value and identity are one."""
+        key = (role, value, *identity)
+        if key not in self.size_names:
+            self.size_names[key] = f"{role}{len(self.sizes)}"
+            self.sizes[self.size_names[key]] = value
+        return self.size_names[key]
+
+    def _extent(self, variable: Var) -> str:
+        return self._size("extent", variable.extent, variable)
+
+    def _index(self, value: Value, lane: Var | None) -> ir.Index:
+        start: ir.Size = 0
+        if value.offset_from:
+            self.offsets.append((len(self.sizes), value.offset_from))
+        if value.offset_from or value.index.start:
+            start = self._size("offset", value.index.start, value)
+        steps = self._steps(value.index, lane)
+        lane_step = value.index.slope(lane)
+        if lane_step in self.schedule.fixed_strides:
+            return ir.Index(start, steps, lane_step)
+        return ir.Index(start, steps, self._size("stride", lane_step, lane))
+
+    def _steps(self, index: Affine, lane: Var | None) -> tuple[tuple[str, ir.Size], ...]:
+        steps: list[tuple[str, ir.Size]] = []
+        for atom, step in index.steps:
+            if isinstance(atom, Wrapped) and atom not in self.variable_names:
+                self._define_wrap(atom)
+            # A variable without a name was merged into the one inside it.
+            if atom in self.variable_names:
+                variable = next(Affine.of(atom).variables())
+                fixed = step == 1 or (variable is lane and step in self.schedule.fixed_strides)
+                size = step if fixed else self._size("stride", step, variable)
+                steps.append((self.variable_names[atom], size))
+        return tuple(steps)
+
+    def _define_wrap(self, wrap: Wrapped) -> None:
+        variable = next(wrap.inner.variables())
+        scope = self._scope(frozenset([variable]))
+        lane = self._lane_at(scope)
+        start = self._size("shift", wrap.inner.start + wrap.shift, wrap)
+        index = ir.Index(start, self._steps(wrap.inner, lane), wrap.inner.slope(lane))
+        name = self.variable_names[wrap] = f"wrapped{len(self.variable_names)}"
+        extent = self._size("extent", wrap.extent, variable)
+        self.scopes[scope].append((-1, ir.Wrap(name, index, extent)))
+
+    def _statements(self, scope: Var | None) -> tuple[ir.Statement, ...]:
+        return tuple(statement for _, statement in sorted(self.scopes[scope], key=lambda s: s[0]))
+
+    def _close_loops(self, band: Band) -> None:
+        """Wrap the statements of `band`, and of all inside it, into loops in its parent."""
+        for child in band.children:
+            self._close_loops(child)
+        nest, parent = band.nest, band.parent
+        opens_nest = parent is not None and parent.nest is not nest
+        variables = [variable for variable in band.variables if variable not in self.grid]
+        split = self._split_variable(band) if opens_nest and nest.parts else None
+        outers = [self._innermost(parent) if parent else None, *variables]
+        for outer, variable in reversed(list(zip(outers, variables, strict=False))):
+            kind, outermost = ir.LoopKind.SERIAL, opens_nest and variable is variables[0]
+            if variable is band.lane:
+                kind = ir.LoopKind.LANES if parent else ir.LoopKind.SPREAD
+            chunk = None
+            if variable is split:
+                unit = self.schedule.lanes if variable is band.lane else 1
+                chunk = self._size("chunk", unit * -(-variable.extent // (unit * nest.parts)), nest)
+            loop = ir.Loop(
+                self.variable_names[variable],
+                self._extent(variable),
+                kind,
+                self._statements(variable),
+                tuple(self.accumulators[nest]) if outermost else (),
+                chunk,
+            )
+            # A reduction runs just before the first values that may use it.
+            self.scopes[outer].append((nest.stage - 0.5 if outermost else _LAST, loop))
+
+    def _split_variable(self, band: Band) -> Var:
+        def pieces(variable: Var) -> int:
+            return variable.extent // (self.schedule.lanes if variable is band.lane else 1)
+
+        return max(band.variables, key=lambda variable: min(pieces(variable), band.nest.parts))

@@ -1,0 +1,63 @@
+"""Reducing an expression graph to a hashable key, which is all that the planner sees."""
+
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._graph.node import Form, Node, iota_form
+from arrayapi_gpu._layout import Shape
+
+ESCAPES, PASSED_OVER = 1, 2
+
+
+class Key(NamedTuple):
+    """A graph without its buffers and scalars. Nodes are numbered from the roots down."""
+
+    roots: int
+    forms: tuple[Form, ...]
+    shapes: tuple[Shape, ...]
+    # The numbers of each node's arguments, one node after another.
+    edges: tuple[int, ...]
+    flags: tuple[int, ...]
+
+
+def snapshot(roots: Sequence[Node]) -> tuple[Key, list[Node]]:
+    """Describe the graph under `roots`, which must be distinct, and list its nodes."""
+    nodes, edges, outside = survey(roots)
+    flags = [
+        (others > 0) + PASSED_OVER * node.passed_over if node.args else 0
+        for node, others in zip(nodes, outside, strict=True)
+    ]
+    flags[: len(roots)] = [0] * len(roots)
+    forms, shapes = [node.form for node in nodes], [node.shape for node in nodes]
+    return Key(len(roots), tuple(forms), tuple(shapes), tuple(edges), tuple(flags)), nodes
+
+
+def survey(roots: Sequence[Node]) -> tuple[list[Node], list[int], list[int]]:
+    """Return the nodes, the edges, and how often each node is referred to from elsewhere.
+
+    A node *escapes* if an array or another expression still refers to it. Reference counts
+    tell that at no cost to recording. A stray reference can only cause a needless store.
+    """
+    nodes, edges = _number(roots)
+    outside = [count - _OWN_REFERENCES for count in map(sys.getrefcount, nodes)]
+    for number in edges:
+        outside[number] -= 1
+    return nodes, edges, outside
+
+
+def _number(roots: Sequence[Node]) -> tuple[list[Node], list[int]]:
+    nodes, edges = list(roots), []
+    numbers = {node: number for number, node in enumerate(nodes)}
+    for node in nodes:
+        for arg in node.args:
+            if arg not in numbers:
+                numbers[arg] = len(nodes)
+                nodes.append(arg)
+            edges.append(numbers[arg])
+    return nodes, edges
+
+
+# What `survey` counts for a node that only its list holds; it depends on the Python version.
+_OWN_REFERENCES = max(map(sys.getrefcount, [Node(iota_form(dt.int64), ())]))

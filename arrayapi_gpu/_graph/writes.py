@@ -1,0 +1,83 @@
+"""The one place where a storage's contents change."""
+
+from arrayapi_gpu._graph import pending
+from arrayapi_gpu._graph.executor import evaluate, lock
+from arrayapi_gpu._graph.node import Node, View, converted, reachable, viewed, write_form
+from arrayapi_gpu._graph.pending import Storage
+from arrayapi_gpu._layout import Layout
+from arrayapi_gpu._ops import TypedOp
+
+
+def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None:
+    """Put `value`, which has the shape of `layout` and the storage's dtype, into that view.
+
+    `owned` says that another storage holds `value` too.
+    """
+    if 0 in layout.shape:
+        return
+    runtime, dtype = storage.runtime, value.form.dtype
+    with lock:
+        shared = pending.is_shared(storage.node)
+        if not shared and layout == Layout.dense(storage.node.shape):
+            # Pending readers keep the old node, so replacing it disturbs nobody.
+            storage.node = converted(value, value.shape, dtype) if owned else value
+            pending.track(storage)
+            return
+        must_wait = shared or value.depth >= pending.SHARED
+        make_exclusive(storage, exempt=value)
+        target = storage.node
+        # Other libraries' memory may overlap in ways that no layout shows.
+        if shared or _clobbers_own_input(value, target, layout):
+            evaluate(runtime, [value])
+        form = write_form(dtype, layout.strides)
+        evaluate(runtime, [Node(form, layout.shape, (value, target), layout.offset)])
+        if not value.stored:
+            # The expression may have read what it has now overwritten; its result is there.
+            result = viewed(target, layout)
+            value.form, value.args, value.value = result.form, result.args, result.value
+        if must_wait:
+            runtime.driver.synchronize()
+        pending.limit_pinned_memory(runtime)
+
+
+def make_exclusive(storage: Storage, exempt: Node | None = None) -> None:
+    """Store the value in a buffer that no pending expression, other than `exempt`, reads."""
+    runtime = storage.runtime
+    evaluate(runtime, [storage.node])
+    old = storage.node
+    readers = _readers(old, [each.node for each in pending.live(runtime)], exempt)
+    # Either the readers get their values now or the writer gets a copy, whichever is less.
+    if sum(reader.nbytes for reader in readers) > old.nbytes and not pending.is_shared(old):
+        copy = converted(old, old.shape, old.form.dtype)
+        evaluate(runtime, [copy])
+        storage.node = copy
+    else:
+        for reader in readers:
+            evaluate(runtime, [reader])
+
+
+def _readers(target: Node, candidates: list[Node], exempt: Node | None) -> list[Node]:
+    reading = {target}
+    for node in reachable(candidates):
+        if not reading.isdisjoint(node.args):
+            reading.add(node)
+    return [node for node in candidates if node in reading and node is not exempt]
+
+
+def _clobbers_own_input(value: Node, target: Node, layout: Layout) -> bool:
+    """Whether `value` reads an element under `layout` other than the one it is to replace."""
+    # With each node, whether it is read only at the position being written.
+    visits = [(value, True)]
+    seen = set(visits)
+    for node, aligned in visits:
+        if node is target or (isinstance(node.form, View) and node.args[0] is target):
+            read = Layout.dense(node.shape) if node is target else node.layout()
+            if not (aligned and read == layout) and read.may_overlap(layout):
+                return True
+            continue
+        for arg in node.args:
+            visit = (arg, aligned and isinstance(node.form, TypedOp))
+            if visit not in seen:
+                seen.add(visit)
+                visits.append(visit)
+    return False

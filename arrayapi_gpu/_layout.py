@@ -1,0 +1,180 @@
+"""Shapes, strides and broadcasting. Strides and offsets count elements, not bytes."""
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, SupportsIndex, TypeAlias
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+Shape: TypeAlias = tuple[int, ...]
+ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+AxisLike: TypeAlias = int | Sequence[int] | None
+
+MAX_NDIM = 64
+# The largest count whose bytes fit a signed 64-bit integer in every dtype.
+MAX_SIZE = 2**59
+
+
+def as_ints(values: ShapeLike, name: str) -> tuple[int, ...]:
+    """Read an argument that is one integer or a sequence of them."""
+    try:
+        if isinstance(values, Iterable) and getattr(values, "ndim", 1):
+            return tuple(map(operator.index, values))
+        return (operator.index(values),)  # type: ignore[arg-type]
+    except TypeError:
+        raise TypeError(f"{name} must be an integer or a tuple of them, got {values!r}") from None
+
+
+def as_shape(values: ShapeLike) -> Shape:
+    shape = as_ints(values, "shape")
+    if len(shape) > MAX_NDIM:
+        raise ValueError(f"shape has {len(shape)} dimensions; the most is {MAX_NDIM}")
+    if min(shape, default=0) < 0:
+        raise ValueError(f"negative dimensions are not allowed, got shape {shape}")
+    if math.prod(filter(None, shape)) >= MAX_SIZE:
+        raise ValueError(f"shape {shape} is too big: an array has under 2**59 elements")
+    return shape
+
+
+def as_axis(axis: int, ndim: int) -> int:
+    return as_axes(operator.index(axis), ndim)[0]
+
+
+def as_axes(axis: AxisLike, ndim: int, name: str = "axis") -> tuple[int, ...]:
+    """Return the non-negative axes, in the order given. `None` means all."""
+    if axis is None:
+        return tuple(range(ndim))
+    return tuple(normalize_axis_tuple(as_ints(axis, name), ndim, name))
+
+
+@lru_cache(maxsize=4096)
+def broadcast_shapes(*shapes: Shape) -> Shape:
+    result = [1] * max(map(len, shapes), default=0)
+    for shape in shapes:
+        for axis, extent in enumerate(shape, len(result) - len(shape)):
+            if result[axis] == 1:
+                result[axis] = extent
+            elif extent not in (1, result[axis]):
+                listed = " ".join(map(str, shapes))
+                raise ValueError(f"operands could not be broadcast together with shapes {listed}")
+    return as_shape(result)
+
+
+def check_broadcast(shape: Shape, target: Shape) -> None:
+    if shape != target and (
+        len(shape) > len(target)
+        or any(have not in (1, want) for have, want in zip(shape[::-1], target[::-1], strict=False))
+    ):
+        raise ValueError(f"could not broadcast an array of shape {shape} into shape {target}")
+
+
+def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
+    if keepdims:
+        return tuple(1 if axis in axes else extent for axis, extent in enumerate(shape))
+    return tuple(extent for axis, extent in enumerate(shape) if axis not in axes)
+
+
+@lru_cache(maxsize=4096)
+def c_strides(shape: Shape) -> tuple[int, ...]:
+    strides, step = [], 1
+    for extent in reversed(shape):
+        strides.append(step if extent > 1 else 0)
+        step *= extent
+    return tuple(reversed(strides))
+
+
+class AxisWalk(NamedTuple):
+    """One axis of a base array, as `start + sum(step * index[axis])` over a view's axes."""
+
+    start: int
+    steps: tuple[tuple[int, int], ...]
+
+
+class Layout(NamedTuple):
+    """Where a view's elements lie in a C-ordered base. Axes of extent 1 have stride 0."""
+
+    shape: Shape
+    strides: tuple[int, ...]
+    offset: int
+
+    @staticmethod
+    def dense(shape: Shape, offset: int = 0) -> "Layout":
+        return Layout(shape, c_strides(shape), offset)
+
+    def is_dense(self) -> bool:
+        return self.strides == c_strides(self.shape)
+
+    def span(self) -> tuple[int, int]:
+        """Return the lowest and the highest element touched."""
+        reaches = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
+        low = self.offset + sum(reach for reach in reaches if reach < 0)
+        return low, low + sum(map(abs, reaches))
+
+    def may_overlap(self, other: "Layout") -> bool:
+        (low, high), (other_low, other_high) = self.span(), other.span()
+        if high < other_low or other_high < low:
+            return False
+        period = math.gcd(*self.strides, *other.strides)
+        return period == 0 or (self.offset - other.offset) % period == 0
+
+    def select(self, key: Iterable[int | range | None]) -> "Layout":
+        """Apply a parsed basic index, which has an integer or a range for every axis."""
+        shape, strides, offset = [], [], self.offset
+        remaining = iter(self.strides)
+        for item in key:
+            if item is None:
+                shape.append(1)
+                strides.append(0)
+            elif isinstance(item, range):
+                stride, extent = next(remaining), len(item)
+                offset += item.start * stride
+                shape.append(extent)
+                strides.append(item.step * stride if extent > 1 else 0)
+            else:
+                offset += item * next(remaining)
+        return Layout(tuple(shape), tuple(strides), offset)
+
+    def permute(self, axes: tuple[int, ...]) -> "Layout":
+        shape = tuple(self.shape[axis] for axis in axes)
+        return Layout(shape, tuple(self.strides[axis] for axis in axes), self.offset)
+
+    def broadcast_to(self, shape: Shape) -> "Layout":
+        return Layout(shape, (0,) * (len(shape) - len(self.shape)) + self.strides, self.offset)
+
+    def reshape(self, shape: Shape) -> "Layout | None":
+        """Return the same elements in C order with a new shape, or None if that needs a copy."""
+        if 0 in shape or self.is_dense():
+            return Layout.dense(shape, self.offset)
+        unused = [pair for pair in zip(self.shape, self.strides, strict=True) if pair[0] > 1]
+        strides, run, step = [], 1, 0
+        for extent in reversed(shape):
+            # Take in further axes, innermost first, until the evenly spaced run divides.
+            while run % extent:
+                outer_extent, outer_stride = unused.pop()
+                if run == 1:
+                    step = outer_stride
+                elif outer_stride != step * run:
+                    return None
+                run *= outer_extent
+            strides.append(step if extent > 1 else 0)
+            run, step = run // extent, step * extent
+        return Layout(shape, tuple(reversed(strides)), self.offset)
+
+    def walks(self, base: Shape) -> tuple[AxisWalk, ...] | None:
+        """Express the view axis by axis of `base`, or return None if it crosses row ends."""
+        walks = []
+        unplaced = {axis: stride for axis, stride in enumerate(self.strides) if stride}
+        for extent, unit in zip(base, c_strides(base), strict=True):
+            if extent == 1:
+                walks.append(AxisWalk(0, ()))
+                continue
+            axes = [axis for axis, stride in unplaced.items() if stride % unit == 0]
+            steps = tuple(unplaced.pop(axis) // unit for axis in axes)
+            start = self.offset // unit % extent
+            low, high = Layout(tuple(self.shape[axis] for axis in axes), steps, start).span()
+            if low < 0 or high >= extent:
+                return None
+            walks.append(AxisWalk(start, tuple(zip(axes, steps, strict=True))))
+        return tuple(walks)

@@ -1,0 +1,89 @@
+"""Functions beyond the standard, to wait for work, fetch results and see what runs."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arrayapi_gpu._array import GPUArray
+from arrayapi_gpu._graph import explain as explaining
+from arrayapi_gpu._graph import pending
+from arrayapi_gpu._graph.lazy import LazyTensor
+from arrayapi_gpu._runtime import device as devices
+from arrayapi_gpu._runtime.counters import Stats, counters
+from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
+from arrayapi_gpu._version import __version__
+
+
+def _by_runtime(name: str, arrays: Iterable[GPUArray]) -> dict[KernelRuntime, list[LazyTensor]]:
+    groups = defaultdict(list)
+    for array in arrays:
+        if not isinstance(array, GPUArray):
+            raise TypeError(f"{name} takes GPUArrays, got {type(array).__name__}")
+        if isinstance(array._tensor, LazyTensor):
+            groups[array._tensor.runtime].append(array._tensor.storage)
+    return groups
+
+
+def asnumpy(x: Any, /) -> NDArray[Any]:
+    """Return a new, writable NumPy array with the elements of `x`."""
+    return x._tensor.to_host() if isinstance(x, GPUArray) else np.array(x)
+
+
+def synchronize(*arrays: GPUArray) -> None:
+    """Compute these arrays together, or by default all that are pending, and wait for them."""
+    groups: dict[KernelRuntime, Any] = _by_runtime("synchronize", arrays)
+    if not arrays:
+        for runtime in devices.known_runtimes():
+            # An intermediate too big to store may stay pending for ever.
+            limit = runtime.max_array_bytes
+            groups[runtime] = [each for each in pending.live(runtime) if each.node.nbytes <= limit]
+    for runtime, storages in groups.items():
+        pending.compute(runtime, storages)
+    for runtime in groups:
+        if runtime.pool.bytes_in_use or runtime.pool.bytes_idle:
+            runtime.driver.synchronize()
+
+
+def stats() -> Stats:
+    """Return a snapshot of the counters: kernels, transfers and memory."""
+    pools = [runtime.pool for runtime in devices.known_runtimes()]
+    return dataclasses.replace(
+        counters,
+        bytes_in_use=sum(pool.bytes_in_use for pool in pools),
+        bytes_pooled=sum(pool.bytes_idle for pool in pools),
+    )
+
+
+def explain(*arrays: GPUArray, source: bool = False) -> str:
+    """Describe the kernels that `synchronize` would run for these arrays, and why each ends.
+
+    Nothing is compiled or run. With `source`, the kernels' OpenCL C is included.
+    """
+    groups = _by_runtime("explain", arrays).values()
+    described = "\n".join(explaining.explain(group, source=source) for group in groups)
+    return described or "0 kernels: an eager device runs each call at once"
+
+
+def info() -> str:
+    """Describe every device, with the current one marked by a star."""
+    lines = [f"arrayapi_gpu {__version__}"]
+    for device in devices.devices():
+        facts = device._driver.info
+        details = [f"{facts.platform} {facts.driver_version}"]
+        if device._runtime is not None:
+            details += [
+                f"{facts.compute_units} compute units",
+                f"{facts.memory_bytes / 2**30:.1f} GiB",
+                f"{device._runtime.schedule.name} schedule",
+                "float64" if device.supports_float64 else "no float64",
+            ]
+        mark = "*" if device is devices.get_device() else " "
+        lines.append(f"{mark} {device!s:9} {device.name} ({', '.join(details)})")
+    lines += [f"  {name} failed to load: {why}" for name, why in devices.failures.items()]
+    if not devices.known_runtimes():
+        lines.append(f"No OpenCL device was found. {devices.RUNTIME_HINT}")
+    return "\n".join(lines)

@@ -1,0 +1,169 @@
+"""The standard's manipulation functions. They return views wherever NumPy does."""
+
+import math
+from collections.abc import Sequence
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu import _layout
+from arrayapi_gpu._array import GPUArray, operands, tensor_of, wrap
+from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._indexing import along
+from arrayapi_gpu._layout import AxisLike, Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape
+
+
+def _tensors(name: str, arrays: Sequence[GPUArray]) -> list[Tensor]:
+    if len(arrays) == 0:
+        raise ValueError(f"{name} needs at least one array")
+    tensors = [each if isinstance(each, Tensor) else tensor_of(each) for each in operands(*arrays)]
+    for tensor in tensors:
+        dispatch.check_same_device(name, tensors[0], tensor)
+    return tensors
+
+
+def broadcast_arrays(*arrays: GPUArray) -> tuple[GPUArray, ...]:
+    """Return read-only views of the arrays in their common shape."""
+    tensors = _tensors("broadcast_arrays", arrays) if arrays else []
+    shape = _layout.broadcast_shapes(*(tensor.shape for tensor in tensors))
+    return tuple(wrap(x if x.shape == shape else x.broadcast_to(shape)) for x in tensors)
+
+
+def broadcast_shapes(*shapes: ShapeLike) -> Shape:
+    """Return the shape that these broadcast to."""
+    return _layout.broadcast_shapes(*map(as_shape, shapes))
+
+
+def broadcast_to(x: GPUArray, /, shape: ShapeLike) -> GPUArray:
+    """Return a read-only view of `x` repeated to `shape`."""
+    tensor, target = tensor_of(x), as_shape(shape)
+    _layout.check_broadcast(tensor.shape, target)
+    return wrap(tensor.broadcast_to(target))
+
+
+def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
+    """Join arrays along an existing axis, or flattened if `axis` is None."""
+    pieces = _tensors("concat", arrays)
+    if axis is None:
+        pieces = [dispatch.reshape(piece, (math.prod(piece.shape),)) for piece in pieces]
+    device, first = pieces[0].device, pieces[0].shape
+    axis = as_axis(axis or 0, len(first))
+    before, after = first[:axis], first[axis + 1 :]
+    for shape in (piece.shape for piece in pieces):
+        if (len(shape), shape[:axis], shape[axis + 1 :]) != (len(first), before, after):
+            raise ValueError(f"shapes {first} and {shape} cannot be joined along axis {axis}")
+    joined = as_shape((*before, sum(piece.shape[axis] for piece in pieces), *after))
+    dtype = dispatch.fit(dt.promote({piece.dtype for piece in pieces}), device)
+    result, start = type(pieces[0]).empty(device, joined, dtype), 0
+    for piece in pieces:
+        stop = start + piece.shape[axis]
+        result.select(along(joined, axis, range(start, stop))).assign(piece)
+        start = stop
+    return wrap(result)
+
+
+def expand_dims(x: GPUArray, /, axis: int | tuple[int, ...] = 0) -> GPUArray:
+    """Insert axes of extent 1, at these positions of the result."""
+    tensor = tensor_of(x)
+    ndim = len(tensor.shape) + len(as_ints(axis, "axis"))
+    new, extents = as_axes(axis, ndim), iter(tensor.shape)
+    shape = as_shape([1 if each in new else next(extents) for each in range(ndim)])
+    return wrap(dispatch.reshape(tensor, shape))
+
+
+def flip(x: GPUArray, /, *, axis: AxisLike = None) -> GPUArray:
+    """Reverse the order of elements along these axes."""
+    tensor = tensor_of(x)
+    axes = as_axes(axis, len(tensor.shape))
+    ranges = (range(n)[:: -1 if each in axes else 1] for each, n in enumerate(tensor.shape))
+    return wrap(tensor.select(list(ranges)))
+
+
+def moveaxis(
+    x: GPUArray, source: int | tuple[int, ...], destination: int | tuple[int, ...], /
+) -> GPUArray:
+    """Move axes to new positions, keeping the others in order."""
+    tensor = tensor_of(x)
+    ndim = len(tensor.shape)
+    sources, targets = as_axes(source, ndim, "source"), as_axes(destination, ndim, "destination")
+    if len(sources) != len(targets):
+        raise ValueError("source and destination must name the same number of axes")
+    moved = dict(zip(targets, sources, strict=True))
+    others = (axis for axis in range(ndim) if axis not in sources)
+    return wrap(
+        tensor.permute(tuple(moved[a] if a in moved else next(others) for a in range(ndim)))
+    )
+
+
+def permute_dims(x: GPUArray, /, axes: tuple[int, ...]) -> GPUArray:
+    """Reorder the axes."""
+    tensor = tensor_of(x)
+    order = as_axes(axes, len(tensor.shape), "axes")
+    if len(order) != len(tensor.shape):
+        raise ValueError(f"axes {axes} are not a permutation for an array of shape {tensor.shape}")
+    return wrap(tensor.permute(order))
+
+
+def reshape(x: GPUArray, /, shape: ShapeLike, *, copy: bool | None = None) -> GPUArray:
+    """Give the elements, in C order, a new shape. One extent may be -1, to be worked out."""
+    tensor, asked = tensor_of(x), as_ints(shape, "shape")
+    size, known = math.prod(tensor.shape), math.prod(n for n in asked if n != -1)
+    if asked.count(-1) == 1 and known > 0:
+        asked = tuple(size // known if n == -1 else n for n in asked)
+    if math.prod(asked) != size or -1 in asked:
+        raise ValueError(f"cannot reshape an array of shape {tensor.shape} into shape {shape}")
+    target = as_shape(asked)
+    view = tensor.reshape(target)
+    if view is None and copy is False:
+        raise ValueError(f"copy=False, but this view can take shape {target} only by a copy")
+    if view is None:
+        return wrap(dispatch.reshape(tensor, target))
+    return wrap(view.astype(view.dtype) if copy else view)
+
+
+def roll(x: GPUArray, /, shift: int | tuple[int, ...], *, axis: AxisLike = None) -> GPUArray:
+    """Shift elements along axes, bringing those that fall off round to the start."""
+    tensor = tensor_of(x)
+    if axis is None:
+        return reshape(roll(reshape(x, -1), shift, axis=0), tensor.shape)
+    shifts, axes = as_ints(shift, "shift"), as_ints(axis, "axis")
+    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+        raise ValueError(f"shift {shift} and axis {axis} must have the same length")
+    totals = [0] * len(tensor.shape)
+    for number in range(max(len(shifts), len(axes)) if shifts and axes else 0):
+        totals[as_axis(axes[number % len(axes)], len(totals))] += shifts[number % len(shifts)]
+    moves = tuple(total % max(n, 1) for total, n in zip(totals, tensor.shape, strict=True))
+    return wrap(tensor.roll(moves) if any(moves) else tensor.astype(tensor.dtype))
+
+
+def squeeze(x: GPUArray, /, axis: int | tuple[int, ...]) -> GPUArray:
+    """Remove these axes, which must have extent 1."""
+    tensor = tensor_of(x)
+    axes = as_axes(axis, len(tensor.shape))
+    if any(tensor.shape[each] != 1 for each in axes):
+        raise ValueError(f"cannot squeeze axis {axis} of shape {tensor.shape}: its extent is not 1")
+    return wrap(dispatch.reshape(tensor, _layout.reduced_shape(tensor.shape, axes, False)))
+
+
+def stack(arrays: Sequence[GPUArray], /, *, axis: int = 0) -> GPUArray:
+    """Join arrays of one shape along a new axis."""
+    pieces = _tensors("stack", arrays)
+    if len(shapes := {piece.shape for piece in pieces}) > 1:
+        raise ValueError(f"stack needs arrays of one shape, got {sorted(shapes)}")
+    return concat([expand_dims(wrap(piece), axis) for piece in pieces], axis=axis)
+
+
+def tile(x: GPUArray, repetitions: tuple[int, ...], /) -> GPUArray:
+    """Repeat the whole array this many times along each axis."""
+    tensor, counts = tensor_of(x), as_shape(repetitions)
+    ndim = max(len(counts), len(tensor.shape))
+    padded = ((1,) * (ndim - len(each)) + each for each in (counts, tensor.shape))
+    pairs = list(zip(*padded, strict=True))
+    spaced = dispatch.reshape(tensor, tuple(each for _, n in pairs for each in (1, n)))
+    repeated = spaced.broadcast_to(as_shape([each for pair in pairs for each in pair]))
+    shape = tuple(count * n for count, n in pairs)
+    return wrap(dispatch.reshape(repeated.astype(tensor.dtype), shape))
+
+
+def unstack(x: GPUArray, /, *, axis: int = 0) -> tuple[GPUArray, ...]:
+    """Return a view for each position along `axis`."""
+    return tuple(moveaxis(x, axis, 0))

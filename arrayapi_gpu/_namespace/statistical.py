@@ -1,0 +1,80 @@
+"""The standard's statistical functions."""
+
+import math
+
+from numpy.typing import DTypeLike
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._layout import AxisLike, as_axes
+from arrayapi_gpu._namespace.elementwise import imag, real, sqrt, square
+from arrayapi_gpu._ops import Reduction, table
+
+
+def fold(
+    reduction: Reduction, x: GPUArray, axis: AxisLike, keepdims: bool, dtype: DTypeLike | None
+) -> GPUArray:
+    """Reduce in `dtype`, or by default in that of `x`, widened for a sum or product."""
+    tensor = tensor_of(x)
+    if dtype is not None:
+        kind = dispatch.require(dt.as_dtype(dtype), tensor.device)
+    else:
+        widens = reduction in (table.SUM, table.PROD)
+        kind = dt.accumulator(tensor.dtype) if widens else tensor.dtype
+    return wrap(
+        dispatch.reduce(reduction, tensor, as_axes(axis, len(tensor.shape)), keepdims, kind)
+    )
+
+
+def _count(x: GPUArray, axis: AxisLike) -> int:
+    return math.prod(x.shape[each] for each in as_axes(axis, x.ndim))
+
+
+def max(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:
+    """Return the greatest element, or NaN if there is one."""
+    return fold(table.MAX, x, axis, keepdims, None)
+
+
+def mean(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:
+    """Return the arithmetic mean. That of integers has the default floating dtype."""
+    x = wrap(tensor_of(x))
+    dtype = x.dtype if x.dtype.kind in "fc" else dispatch.fit(dt.float64, x.device)
+    return fold(table.SUM, x, axis, keepdims, dtype) / _count(x, axis)
+
+
+def min(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:
+    """Return the least element, or NaN if there is one."""
+    return fold(table.MIN, x, axis, keepdims, None)
+
+
+def prod(
+    x: GPUArray, /, *, axis: AxisLike = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> GPUArray:
+    """Return the product. Integers are multiplied in 64 bits unless `dtype` says otherwise."""
+    return fold(table.PROD, x, axis, keepdims, dtype)
+
+
+def std(
+    x: GPUArray, /, *, axis: AxisLike = None, correction: float = 0.0, keepdims: bool = False
+) -> GPUArray:
+    """Return the square root of `var`."""
+    return sqrt(var(x, axis=axis, correction=correction, keepdims=keepdims))
+
+
+def sum(
+    x: GPUArray, /, *, axis: AxisLike = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> GPUArray:
+    """Return the sum. Integers are added in 64 bits unless `dtype` says otherwise."""
+    return fold(table.SUM, x, axis, keepdims, dtype)
+
+
+def var(
+    x: GPUArray, /, *, axis: AxisLike = None, correction: float = 0.0, keepdims: bool = False
+) -> GPUArray:
+    """Return the squared deviations from the mean, summed and divided by ``N - correction``."""
+    x = wrap(tensor_of(x))
+    gap = x - mean(x, axis=axis, keepdims=True)
+    squares = square(real(gap)) + square(imag(gap)) if gap.dtype.kind == "c" else square(gap)
+    freedom = _count(x, axis) - float(correction)
+    return sum(squares, axis=axis, keepdims=keepdims) / (freedom if freedom > 0 else math.nan)

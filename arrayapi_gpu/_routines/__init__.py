@@ -1,0 +1,1 @@
+"""Operations on tensors that take more than one row of the table."""

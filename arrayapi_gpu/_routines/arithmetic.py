@@ -1,0 +1,57 @@
+"""Powers and comparisons, whose rules depend on more than the promoted dtype."""
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._graph.dispatch import Operand, apply, full, update
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._ops import Op, table
+
+_COMPARISONS = frozenset(
+    (table.EQUAL, table.NOT_EQUAL, table.LESS, table.LESS_EQUAL, table.GREATER, table.GREATER_EQUAL)
+)
+
+
+def binary(op: Op, left: Operand, right: Operand) -> Tensor:
+    if op in _COMPARISONS:
+        return _compare(op, left, right)
+    return apply(*_power(left, right)) if op is table.POW else apply(op, left, right)
+
+
+def in_place(op: Op, target: Tensor, other: Operand) -> None:
+    update(target, *(_power(target, other) if op is table.POW else (op, target, other)))
+
+
+def _power(base: Operand, exponent: Operand) -> tuple[Op, *tuple[Operand, ...]]:
+    """Return the operation and operands that compute `base ** exponent`."""
+    if isinstance(base, Tensor) and not isinstance(exponent, Tensor):
+        kind = base.dtype.kind
+        if kind in "biu" and type(exponent) is int and exponent < 0:
+            raise ValueError("integers to negative integer powers are not allowed; use a float")
+        if exponent == 2 and kind in {int: "iufc", float: "fc", complex: "c"}[type(exponent)]:
+            return table.SQUARE, base
+    return table.POW, base, exponent
+
+
+def _compare(op: Op, left: Operand, right: Operand) -> Tensor:
+    """Compare exactly, even integers that no one dtype holds both of."""
+    if isinstance(left, Tensor) and isinstance(right, Tensor):
+        kinds = left.dtype.kind + right.dtype.kind
+        if kinds == "iu" and right.dtype is dt.uint64:
+            return _compare_signed(op, left, left.astype(dt.uint64), right, -1)
+        if kinds == "ui" and left.dtype is dt.uint64:
+            return _compare_signed(op, right, left, right.astype(dt.uint64), 1)
+    try:
+        return apply(op, left, right)
+    except OverflowError:
+        tensor, outlier, side = (left, right, -1) if isinstance(left, Tensor) else (right, left, 1)
+        assert isinstance(tensor, Tensor) and isinstance(outlier, int)
+        return _outcome(op, tensor, side if outlier > 0 else -side)
+
+
+def _compare_signed(op: Op, signed: Tensor, left: Tensor, right: Tensor, order: int) -> Tensor:
+    negative = apply(table.LESS, signed, 0)
+    return apply(table.WHERE, negative, _outcome(op, signed, order), apply(op, left, right))
+
+
+def _outcome(op: Op, like: Tensor, order: int) -> Tensor:
+    """Return what `op` gives when its left operand is the lesser (-1) or the greater (1)."""
+    return apply(op, full(like.device, like.shape, order, dt.int8), 0)

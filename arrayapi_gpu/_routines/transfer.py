@@ -1,0 +1,41 @@
+"""Getting data onto a device, and from one to another."""
+
+from typing import Any
+
+import numpy as np
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._graph.dispatch import fit, full, require, tensor_type
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._runtime.device import Device
+
+
+def upload(
+    data: Any, device: Device, dtype: DType | None = None, copy: bool | None = None
+) -> Tensor:
+    """Make a tensor of anything that NumPy makes an array of.
+
+    With `copy=None` a kernel device copies, since work on memory that others can reach is eager.
+    """
+    if isinstance(data, np.ndarray) and type(data) is not np.ndarray and hasattr(data, "mask"):
+        raise TypeError("masked arrays are not supported; use .filled(value) first")
+    with np.errstate(all="ignore"):
+        array = np.asarray(data, dtype=dtype, copy=False if copy is False else None)
+        wanted = dt.as_dtype(array.dtype)
+        if dtype is None and isinstance(data, float | complex | list | tuple | np.generic):
+            wanted = fit(wanted, device)
+        array = np.asarray(array, require(wanted, device), copy=False if copy is False else None)
+    eager = device._runtime is None
+    if not (eager or array.ndim or copy is False):
+        # A single number travels with the launches that use it.
+        return full(device, (), array.item(), wanted)
+    return tensor_type(device).from_host(device, array, share=copy is False or (eager and not copy))
+
+
+def move(x: Tensor, device: Device) -> Tensor:
+    """Copy `x` to another device."""
+    require(x.dtype, device)
+    fresh = x.device._runtime is not None
+    host = x.to_host(share=not fresh)
+    return tensor_type(device).from_host(device, host, share=fresh and device._runtime is None)

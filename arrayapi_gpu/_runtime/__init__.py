@@ -1,0 +1,1 @@
+"""Devices and what each one owns: a memory pool and a kernel cache."""

@@ -1,0 +1,136 @@
+"""`Device`, the list of devices, and the current one."""
+
+import operator
+import re
+import threading
+from contextvars import ContextVar
+from typing import Self, TypeAlias
+
+from arrayapi_gpu import _settings
+from arrayapi_gpu._errors import DeviceError
+from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
+from arrayapi_gpu.backends import KernelDriver, NamespaceDriver, registry
+
+RUNTIME_HINT = (
+    "For a GPU, install its vendor's OpenCL driver. For the CPU, install this package's `cpu` "
+    "extra (x86-64) or PoCL (Debian: pocl-opencl-icd)."
+)
+
+_lock = threading.RLock()
+_by_backend: dict[str, tuple["Device", ...]] = {}
+# Why a backend could not list its devices.
+failures: dict[str, str] = {}
+_process_device: "Device | None" = None
+_entered: ContextVar[tuple["Device", ...]] = ContextVar("entered_devices", default=())
+
+
+class Device:
+    """Where an array lives: ``Device("opencl:0")``, ``Device("opencl", 0)`` or ``Device("host")``.
+
+    ``with device:`` makes it the current device of this thread or task.
+    """
+
+    __slots__ = ("_driver", "_runtime", "backend", "index", "supports_float64")
+
+    backend: str
+    index: int
+    supports_float64: bool
+    _driver: KernelDriver | NamespaceDriver
+    _runtime: KernelRuntime | None
+
+    def __new__(cls, name: "DeviceLike", index: int | None = None) -> "Device":
+        if isinstance(name, Device) and index is None:
+            return name
+        if not isinstance(name, str):
+            raise TypeError(f"device must be a Device or a string like 'opencl:0', got {name!r}")
+        text = name if index is None else f"{name}:{operator.index(index)}"
+        parsed = re.fullmatch(r"(\w+)(?::([0-9]{1,9}))?", text)
+        if not parsed:
+            raise ValueError(f"{text!r} is not a device's name; those look like 'opencl:0'")
+        backend, position = parsed[1], int(parsed[2] or 0)
+        candidates = _devices_of(backend) if backend in registry.names() else ()
+        if position >= len(candidates):
+            found = ", ".join(f"{each} ({each.name})" for each in devices())
+            failure = f" It failed to load: {failures[backend]}." if backend in failures else ""
+            raise DeviceError(
+                f"there is no device {text!r}; found {found}.{failure} {RUNTIME_HINT}"
+            )
+        return candidates[position]
+
+    @property
+    def name(self) -> str:
+        """The hardware's name, as its driver gives it."""
+        return self._driver.info.name
+
+    def __str__(self) -> str:
+        return "host" if self.backend == "host" else f"{self.backend}:{self.index}"
+
+    def __repr__(self) -> str:
+        return f"Device({str(self)!r})"
+
+    def __reduce__(self) -> tuple[type["Device"], tuple[str]]:
+        return Device, (str(self),)
+
+    def __enter__(self) -> Self:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+
+DeviceLike: TypeAlias = Device | str
+
+
+def _devices_of(backend: str) -> tuple[Device, ...]:
+    with _lock:
+        if backend not in _by_backend:
+            try:
+                drivers = registry.load(backend)()
+            except Exception as error:
+                # One broken backend must not hide the others.
+                drivers, failures[backend] = [], f"{type(error).__name__}: {error}"
+            _by_backend[backend] = tuple(_make(backend, *each) for each in enumerate(drivers))
+        return _by_backend[backend]
+
+
+def _make(backend: str, index: int, driver: KernelDriver | NamespaceDriver) -> Device:
+    device = object.__new__(Device)
+    device.backend, device.index, device._driver = backend, index, driver
+    device.supports_float64 = driver.info.supports_float64
+    device._runtime = None if isinstance(driver, NamespaceDriver) else KernelRuntime(driver)
+    return device
+
+
+def known_runtimes() -> list[KernelRuntime]:
+    """List the runtimes of the devices found so far, without looking for more."""
+    with _lock:
+        return [each._runtime for found in _by_backend.values() for each in found if each._runtime]
+
+
+def devices() -> tuple[Device, ...]:
+    """Return every device of every backend."""
+    return tuple(device for backend in registry.names() for device in _devices_of(backend))
+
+
+def get_device() -> Device:
+    """Return the device on which new arrays are made.
+
+    That is the innermost ``with device:``, else what `set_device` chose, else
+    ``ARRAYAPI_GPU_DEVICE``, else the best GPU, the fastest OpenCL CPU runtime, or the host.
+    """
+    global _process_device
+    if entered := _entered.get():
+        return entered[-1]
+    if _process_device is None:
+        if _settings.device:
+            _process_device = Device(_settings.device)
+        else:
+            _process_device = max(devices(), key=lambda device: device._driver.info.rank)
+    return _process_device
+
+
+def set_device(device: DeviceLike, /) -> None:
+    """Make new arrays on `device`, in every thread."""
+    global _process_device
+    _process_device = Device(device)

@@ -1,0 +1,1 @@
+"""Workloads, and a runner that times them beside other libraries."""
