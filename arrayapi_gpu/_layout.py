@@ -20,7 +20,7 @@ MAX_SIZE = 2**59
 def as_ints(values: ShapeLike, name: str) -> tuple[int, ...]:
     """Read an argument that is one integer or a sequence of them."""
     try:
-        if isinstance(values, Iterable) and getattr(values, "ndim", 1):
+        if isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
             return tuple(map(operator.index, values))
         return (operator.index(values),)  # type: ignore[arg-type]
     except TypeError:

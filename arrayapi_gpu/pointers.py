@@ -12,7 +12,7 @@ __all__ = ["HostPtr", "PtrOrZePtr", "ZePtr"]
 T = TypeVar("T", bound=np.generic)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ZePtr(Generic[T]):
     """A place in device memory: a backend's allocation, and a byte offset into it."""
 
@@ -23,7 +23,7 @@ class ZePtr(Generic[T]):
         return replace(self, offset=self.offset + nbytes)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class HostPtr(Generic[T]):
     """An address in host memory. It keeps `owner`, whose memory that is, alive."""
 

@@ -356,7 +356,8 @@ def _operand(value: object, device: Device) -> Any:
         return value._tensor
     if isinstance(value, np.ndarray | np.generic | list | tuple):
         return transfer.upload(value, device)
-    return next((kind(value) for kind in dt.PY_SCALARS if isinstance(value, kind)), NotImplemented)
+    kind: Any = next((kind for kind in dt.PY_SCALARS if isinstance(value, kind)), None)
+    return kind(value) if kind else NotImplemented
 
 
 def operands(*values: object) -> list[Any]:

@@ -77,7 +77,7 @@ def with_helpers(code: str, lanes: int) -> str:
 
 @cache
 def _sections(vector: bool) -> dict[tuple[str, str], str]:
-    sections = {}
+    sections: dict[tuple[str, str], str] = {}
     for file in (files(__package__) / "cl").iterdir():
         for section in re.split(r"^//: ", file.read_text("utf-8"), flags=re.MULTILINE)[1:]:
             header, text = section.split("\n", 1)

@@ -40,15 +40,15 @@ class _Step:
         self.constants = [term.number for term in launch.constants]
         self.padding = bytes(launch.kernel.scalar_padding)
 
-    def run(self, values: list[Any], runtime: KernelRuntime) -> None:
+    def run(self, nodes: list[Node], values: list[Any], runtime: KernelRuntime) -> None:
         for number, nbytes in self.allocations:
             values[number] = runtime.pool.allocate(nbytes)
         sizes = self.sizes.copy()
         for position, number in self.offsets:
-            sizes[position] += values[number]
+            sizes[position] += nodes[number].value
         structs = [self.pack(*sizes)]
         if self.constants:
-            structs.append(b"".join([values[number] for number in self.constants]) + self.padding)
+            structs.append(b"".join([nodes[n].value for n in self.constants]) + self.padding)
         pointers = [values[number].pointer for number in self.buffers]
         self.program.launch(self.global_size, self.local_size, pointers, structs)
         counters.kernels_launched += 1
@@ -95,7 +95,7 @@ def evaluate(runtime: KernelRuntime, roots: Iterable[Node]) -> None:
         steps, spare, kept, passed_over = _prepare(runtime, key)
         values = [node.value for node in nodes] + spare
         for step in steps:
-            step.run(values, runtime)
+            step.run(nodes, values, runtime)
         for number in kept:
             nodes[number].store(values[number])
         for number in passed_over:

@@ -126,7 +126,7 @@ class LazyTensor(Tensor):
             driver.synchronize()
             node = storage.node
             address = driver.host_pointer(node.value.pointer).address
-            memory = HostPtr[Any](address, node.value).as_bytes(node.nbytes)
+            memory = HostPtr(address, node.value).as_bytes(node.nbytes)
             node.value.sharers += 1
             node.depth = pending.SHARED
             weakref.finalize(memory, _unshare, node.value)
@@ -137,7 +137,7 @@ class LazyTensor(Tensor):
         return array
 
     def _expression(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Node:
-        args = []
+        args: list[Node] = []
         for operand in operands:
             if type(operand) is not LazyTensor:
                 dtype = op.inputs[len(args)]

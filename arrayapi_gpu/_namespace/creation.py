@@ -107,9 +107,7 @@ def asarray(
     if target is obj.device and kind is obj.dtype:
         return obj.__copy__() if copy else obj
     if copy is False:
-        raise ValueError(
-            f"copy=False, but {obj.dtype} on {obj.device} is not {kind} on {target}"
-        )
+        raise ValueError(f"copy=False, but {obj.dtype} on {obj.device} is not {kind} on {target}")
     if dispatch.fit(kind, obj.device) is kind:
         return _cast(obj, kind).to_device(target)
     return _cast(obj.to_device(target), kind)

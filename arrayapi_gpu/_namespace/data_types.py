@@ -53,8 +53,8 @@ def can_cast(from_: DTypeLike | GPUArray, to: DTypeLike, /) -> bool:
 def finfo(type: DTypeLike | GPUArray, /) -> FloatInfo:
     """Return the limits of a floating dtype, or of a complex one's parts."""
     info = np.finfo(_dtype_of(type))
-    limits = map(float, (info.eps, info.max, info.min, info.smallest_normal))
-    return FloatInfo(info.bits, *limits, dtype=dt.as_dtype(info.dtype))  # type: ignore[misc]
+    eps, largest, tiny = float(info.eps), float(info.max), float(info.smallest_normal)
+    return FloatInfo(info.bits, eps, largest, -largest, tiny, dt.as_dtype(info.dtype))
 
 
 def iinfo(type: DTypeLike | GPUArray, /) -> IntegerInfo:

@@ -156,7 +156,7 @@ class OpenCLProgram:
             kernel.set_arg(position, pointer.allocation)
         for position, value in enumerate(values, len(pointers)):
             # `set_arg` takes 13 µs to find out that bytes are not a buffer object.
-            kernel._set_arg_buf(position, value)
+            kernel._set_arg_buf(position, value)  # type: ignore[attr-defined]
         try:
             cl.enqueue_nd_range_kernel(driver.queue, kernel, global_size, local_size)
         except cl.MemoryError as error:

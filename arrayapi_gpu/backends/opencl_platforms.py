@@ -40,4 +40,5 @@ def _platforms_in(library: ctypes.CDLL) -> list[cl.Platform]:
     signature = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint, ctypes.c_void_p, ctypes.c_void_p)
     handles, count = (ctypes.c_void_p * 8)(), ctypes.c_uint()
     failed = signature(lookup(b"clIcdGetPlatformIDsKHR"))(8, handles, ctypes.byref(count))
-    return [] if failed else [cl.Platform.from_int_ptr(each) for each in handles[: count.value]]
+    found = () if failed else handles[: count.value]
+    return [cl.Platform.from_int_ptr(handle) for handle in found if handle]

@@ -1,0 +1,123 @@
+"""How each library takes inputs, runs a workload to completion and gives back the results."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from benchmarks.workloads import Run, Workload
+
+OURS = "arrayapi_gpu"
+
+
+@dataclass(frozen=True)
+class Library:
+    description: str
+    upload: Callable[[Any], Any]
+    # From a workload's function to one that takes only the arrays.
+    prepare: Callable[[Run], Run]
+    wait: Callable[[tuple[Any, ...]], object] = lambda results: None
+    download: Callable[[Any], Any] = np.asarray
+    mutates: bool = True
+    needs_static_shapes: bool = False
+
+    def can_run(self, workload: Workload) -> bool:
+        return (self.mutates or workload.group != "mutating") and (
+            workload.static_shapes or not self.needs_static_shapes
+        )
+
+
+def _plain(namespace: Any) -> Callable[[Run], Run]:
+    return lambda run: partial(run, namespace)
+
+
+def _numpy(device: str | None) -> Library:
+    return Library(np.__version__, np.array, _plain(np))
+
+
+def _ours(device: str | None) -> Library:
+    xp = importlib.import_module(OURS)
+    xp.set_device(device or xp.get_device())
+    # The compiler's own start-up, like the peers', is no part of a first call.
+    xp.synchronize(xp.arange(64) - 1)
+    current = next(line for line in xp.info().splitlines() if line.startswith("*"))
+    return Library(
+        " ".join(current.split()[1:]),
+        partial(xp.asarray, copy=True),
+        _plain(xp),
+        lambda results: xp.synchronize(*results),
+    )
+
+
+def _jax(device: str | None, *, jit: bool) -> Library:
+    jax = importlib.import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+    jax.block_until_ready(jax.numpy.arange(64) - 1)
+    return Library(
+        f"{jax.__version__} on {jax.devices()[0].device_kind}",
+        jax.numpy.asarray,
+        lambda run: jax.jit(partial(run, jax.numpy)) if jit else partial(run, jax.numpy),
+        jax.block_until_ready,
+        mutates=False,
+        needs_static_shapes=jit,
+    )
+
+
+def _torch(device: str | None, *, compiled: bool) -> Library:
+    torch, xp = importlib.import_module("torch"), importlib.import_module("array_api_compat.torch")
+    place = "cuda" if torch.cuda.is_available() else "cpu"
+
+    def prepare(run: Run) -> Any:
+        # Past its limit on recompilations, torch.compile silently runs eagerly.
+        torch.compiler.reset()
+        return torch.compile(lambda *arrays: run(xp, *arrays))
+
+    return Library(
+        f"{torch.__version__} on {place}",
+        partial(torch.tensor, device=place),
+        prepare if compiled else _plain(xp),
+        lambda results: torch.cuda.synchronize() if place == "cuda" else None,
+        lambda result: result.cpu().numpy(),
+        mutates=not compiled,
+        needs_static_shapes=compiled,
+    )
+
+
+def _cupy(device: str | None) -> Library:
+    cupy, xp = importlib.import_module("cupy"), importlib.import_module("array_api_compat.cupy")
+    wait = cupy.cuda.Device().synchronize
+    return Library(cupy.__version__, cupy.asarray, _plain(xp), lambda _: wait(), cupy.asnumpy)
+
+
+def _dpnp(device: str | None) -> Library:
+    dpnp = importlib.import_module("dpnp")
+    return Library(
+        dpnp.__version__,
+        dpnp.asarray,
+        _plain(dpnp),
+        lambda results: results[0].sycl_queue.wait(),
+        dpnp.asnumpy,
+    )
+
+
+# Each takes the device that was asked for, which only ours uses; peers take their own default.
+LIBRARIES: dict[str, Callable[[str | None], Library]] = {
+    OURS: _ours,
+    "numpy": _numpy,
+    "torch": partial(_torch, compiled=False),
+    "torch.compile": partial(_torch, compiled=True),
+    "jax": partial(_jax, jit=False),
+    "jax.jit": partial(_jax, jit=True),
+    "cupy": _cupy,
+    "dpnp": _dpnp,
+}
+
+
+def default_peers() -> list[str]:
+    """List the installed peers, but for torch.compile, which takes minutes to compile."""
+    skipped = (OURS, "numpy", "torch.compile")
+    return [name for name in LIBRARIES if name not in skipped and find_spec(name.split(".")[0])]

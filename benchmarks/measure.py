@@ -1,0 +1,67 @@
+"""Checking and timing workloads on one library."""
+
+import statistics
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.libraries import LIBRARIES, Library
+from benchmarks.workloads import WORKLOADS, Workload
+
+_MIN_RUNS, _MIN_SECONDS = 5, 0.5
+# The error allowed, relative to a result's largest element, by the width of its real parts.
+_TOLERANCE = {4: 1e-4, 8: 1e-11}
+
+
+class Timing(NamedTuple):
+    """Seconds, each until the results are complete on the device."""
+
+    first: float
+    warm: float
+
+
+def as_tuple(results: Any) -> tuple[Any, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+def check(workload: Workload, inputs: list[NDArray[Any]], results: list[NDArray[Any]]) -> None:
+    """Raise `AssertionError` unless `results` are what NumPy computes."""
+    references = map(np.asarray, as_tuple(workload.run(np, *inputs)))
+    for result, reference in zip(results, references, strict=True):
+        allowed = 0.0
+        if reference.dtype.kind in "fc":
+            allowed = _TOLERANCE[reference.real.itemsize] * np.max(np.abs(reference), initial=0)
+        np.testing.assert_allclose(result, reference, rtol=0, atol=allowed, strict=True)
+
+
+def time_workload(library: Library, workload: Workload, size: int) -> Timing:
+    inputs = workload.make(np.random.default_rng(0), size)
+    arrays, run = tuple(map(library.upload, inputs)), library.prepare(workload.run)
+    library.wait(arrays)
+    seconds: list[float] = []
+    while len(seconds) <= _MIN_RUNS or sum(seconds[1:]) < _MIN_SECONDS:
+        results: tuple[Any, ...] = ()
+        start = time.perf_counter()
+        results = as_tuple(run(*arrays))
+        library.wait(results)
+        seconds.append(time.perf_counter() - start)
+    check(workload, inputs, [library.download(result) for result in results])
+    return Timing(seconds[0], statistics.median(seconds[1:]))
+
+
+def time_library(
+    name: str, device: str | None, workloads: list[str], size: int
+) -> tuple[str, dict[str, Timing | Exception]]:
+    """Return the library's description, and a timing or an error for each workload it can run."""
+    library = LIBRARIES[name](device)
+    outcomes: dict[str, Timing | Exception] = {}
+    for workload in workloads:
+        if library.can_run(WORKLOADS[workload]):
+            try:
+                outcomes[workload] = time_workload(library, WORKLOADS[workload], size)
+            except Exception as error:
+                # As text, since a library's own exceptions may not unpickle.
+                outcomes[workload] = RuntimeError(f"{type(error).__name__}: {error}")
+    return library.description, outcomes

@@ -1,0 +1,1 @@
+"""Property-based checks that arrays behave as the standard and NumPy say."""
