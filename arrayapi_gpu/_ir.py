@@ -44,10 +44,14 @@ class Load:
 
 @dataclass(frozen=True, slots=True)
 class Scalar:
-    """Read the field of the same name from the kernel's scalars."""
+    """Read the field of the same name from the kernel's scalars.
+
+    One with room for `turns` is an array, with an element for each turn of a `Repeat`.
+    """
 
     name: str
     dtype: DType
+    turns: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +128,26 @@ class Loop:
     chunk: Size | None = None
 
 
-Statement: TypeAlias = Wrap | Load | Scalar | Position | Cast | Apply | Store | Accumulate | Loop
+@dataclass(frozen=True, slots=True)
+class Carried:
+    """A variable that starts as `first`, and becomes `next` at the end of every turn."""
+
+    name: str
+    dtype: DType
+    first: str
+    next: str
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    turns: Size
+    carried: tuple[Carried, ...]
+    body: tuple["Statement", ...]
+
+
+Statement: TypeAlias = (
+    Wrap | Load | Scalar | Position | Cast | Apply | Store | Accumulate | Loop | Repeat
+)
 
 PART = "part"
 
@@ -158,7 +181,7 @@ class Kernel:
     def scalar_padding(self) -> int:
         """The bytes that C puts after the last scalar. They are listed widest first."""
         alignment = real_part(self.scalars[0].dtype).itemsize if self.scalars else 1
-        return -sum(each.dtype.itemsize for each in self.scalars) % alignment
+        return -sum(each.dtype.itemsize * (each.turns or 1) for each in self.scalars) % alignment
 
     @property
     def spread(self) -> Loop | None:

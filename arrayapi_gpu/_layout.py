@@ -162,6 +162,22 @@ class Layout(NamedTuple):
             run, step = run // extent, step * extent
         return Layout(shape, tuple(reversed(strides)), self.offset)
 
+    def border(self, base: Shape) -> "list[Layout] | None":
+        """List the slabs of `base` around this view, or return None if it is not a plain box."""
+        walks = self.walks(base)
+        if walks is None or any(
+            len(w.steps) > 1 or abs(w.steps[0][1]) > 1 for w in walks if w.steps
+        ):
+            return None
+        slabs, box = [], [range(extent) for extent in base]
+        for axis, (start, steps) in enumerate(walks):
+            end = start + sum((self.shape[each] - 1) * step for each, step in steps)
+            inside = range(min(start, end), max(start, end) + 1)
+            for outside in filter(None, (range(inside.start), range(inside.stop, base[axis]))):
+                slabs.append(Layout.dense(base).select([*box[:axis], outside, *box[axis + 1 :]]))
+            box[axis] = inside
+        return slabs
+
     def walks(self, base: Shape) -> tuple[AxisWalk, ...] | None:
         """Express the view axis by axis of `base`, or return None if it crosses row ends."""
         walks = []

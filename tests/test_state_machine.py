@@ -8,8 +8,8 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from arrayapi_gpu import _settings
 from arrayapi_gpu._codegen import CpuSchedule, GpuSchedule
-from arrayapi_gpu._graph import executor, pending
-from arrayapi_gpu._graph.planning import loops, planner, retention, terms
+from arrayapi_gpu._graph import executor, pending, writes
+from arrayapi_gpu._graph.planning import loops, planner, retention, rolling, terms
 from conformance.programs import Programs
 
 # Limits so low that small arrays take the paths of huge ones.
@@ -23,6 +23,8 @@ TIGHT = [
     (loops, "WORTH_UNROLLING", 1),
     (terms, "WORTH_UNROLLING", 1),
     (planner, "_MAX_VALUES", 24),
+    (rolling, "_MIN_TURNS", 2),
+    (writes, "_WORTH_MOVING_BYTES", 0),
     (pending, "MAX_DEPTH", 12),
     (pending, "MAX_PINNED_BYTES", 10_000),
     (retention, "_AFFORDABLE_BYTES", 1000),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import numpy_protocols, printing, subscript
+from arrayapi_gpu._array import dlpack, numpy_protocols, printing, subscript
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import Op, table
@@ -30,8 +30,6 @@ else:
 Operand: TypeAlias = "GPUArray | complex | np.generic | NDArray[Any]"
 _KeyItem: TypeAlias = "SupportsIndex | slice | EllipsisType | GPUArray | NDArray[Any] | None"
 Key: TypeAlias = "_KeyItem | tuple[_KeyItem, ...]"
-
-_DLPACK_CPU, _DLPACK_OPENCL = 1, 4
 
 
 class GPUArray(Generic[ScalarT]):
@@ -108,16 +106,10 @@ class GPUArray(Generic[ScalarT]):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """Export to the CPU: the same memory if the host can reach it, and otherwise a copy."""
-        if (dl_device or self.__dlpack_device__()) != (_DLPACK_CPU, 0):
-            raise BufferError(f"an array on {self.device} is exported only to the CPU device")
-        reachable = self.device._driver.info.shares_host_memory
-        host = self._tensor.to_host(share=copy is False or (reachable and not copy))
-        return host.__dlpack__(stream=stream, max_version=max_version)
+        return dlpack.export(self._tensor, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
-        reachable = self.device._driver.info.shares_host_memory
-        return (_DLPACK_CPU, 0) if reachable else (_DLPACK_OPENCL, self.device.index)
+        return dlpack.device_code(self.device)
 
     def __copy__(self) -> "GPUArray[ScalarT]":
         return wrap(self._tensor.astype(self.dtype))
@@ -155,11 +147,13 @@ class GPUArray(Generic[ScalarT]):
             source = transfer.upload(value, self.device, self.dtype)
         subscript.put(self._tensor, self._key(key), source)
 
-    def _key(self, key: Key) -> tuple[Any, ...]:
-        return tuple(
-            _operand(item, self.device) if isinstance(item, GPUArray | np.ndarray) else item
-            for item in (key if isinstance(key, tuple) else (key,))
-        )
+    def _key(self, key: Any) -> tuple[Any, ...]:
+        """Return the key as a tuple, with tensors for its arrays and lists."""
+        items = key if isinstance(key, tuple) else (key,)
+        if subscript.PLAIN_TYPES.issuperset(map(type, items)):
+            return items
+        arrays = (GPUArray, np.ndarray, list, tuple)
+        return tuple(_operand(i, self.device) if isinstance(i, arrays) else i for i in items)
 
     def _item(self, verb: str) -> Any:
         if self.shape:
@@ -259,6 +253,21 @@ class GPUArray(Generic[ScalarT]):
 
     def __imul__(self, other: Operand, /) -> Self:
         return self._in_place(table.MULTIPLY, other)
+
+    def __matmul__(self, other: Operand, /) -> "GPUArray":
+        product: GPUArray = self.__array_namespace__().matmul(self, other)
+        return product
+
+    def __rmatmul__(self, other: Operand, /) -> "GPUArray":
+        product: GPUArray = self.__array_namespace__().matmul(other, self)
+        return product
+
+    def __imatmul__(self, other: Operand, /) -> Self:
+        product = self @ other
+        if product.shape != self.shape:
+            raise ValueError(f"matmul gives shape {product.shape}, which is not {self.shape}")
+        dispatch.update(self._tensor, table.COPY, product._tensor)
+        return self
 
     def __truediv__(self, other: Operand, /) -> "GPUArray":
         return self._binary(table.DIVIDE, other)

@@ -8,9 +8,13 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import parse_basic
 from arrayapi_gpu._ops import table
 
+PLAIN_TYPES = frozenset((int, slice, type(None), type(...)))
+
 
 def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
-    return x.select(parse_basic(tuple(map(_plain, key)), x.shape))
+    if not PLAIN_TYPES.issuperset(map(type, key)):
+        key = tuple(map(_plain, key))
+    return x.select(parse_basic(key, x.shape))
 
 
 def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:

@@ -69,7 +69,7 @@ class Emitter(ABC):
         if kernel.scalars:
             with self.block("typedef struct", "} Scalars;"):
                 for each in kernel.scalars:
-                    count = "[2]" if each.dtype.kind == "c" else ""
+                    count = f"[{each.turns}]" * bool(each.turns) + "[2]" * (each.dtype.kind == "c")
                     self.line(f"{self.expand('$S', each.dtype)} {each.name}{count};")
             parameters.append("const Scalars scalar")
         listed = ",".join(f"\n        {parameter}" for parameter in parameters)
@@ -100,8 +100,8 @@ class Emitter(ABC):
                 self.define(name, dtype, self.cast(source, source_dtype, dtype))
             case ir.Load(name, dtype):
                 self.define(name, dtype, self.from_memory(dtype, lambda p: self.load(statement, p)))
-            case ir.Scalar(name, dtype):
-                field = f"($R)scalar.{name}" + ("[{}]" if dtype.kind == "c" else "")
+            case ir.Scalar(name, dtype, turns):
+                field = f"($R)scalar.{name}" + "[turn]" * bool(turns) + "[{}]" * (dtype.kind == "c")
                 value = self.from_memory(dtype, lambda p: self.expand(field.format(p), dtype))
                 self.define(name, dtype, value)
             case ir.Position(name, dtype):
@@ -116,6 +116,13 @@ class Emitter(ABC):
                 self.emit_accumulate(accumulator, source)
             case ir.Loop():
                 self.emit_loop(statement)
+            case ir.Repeat(turns, carried, body):
+                for each in carried:
+                    self.line(f"{self.type(each.dtype)} {each.name} = {each.first};")
+                with self.block(f"for (index_t turn = 0; turn < {self.size(turns)}; turn++)"):
+                    self.emit_all(body)
+                    for each in carried:
+                        self.line(f"{each.name} = {each.next};")
 
     def emit_loop(self, loop: ir.Loop) -> None:
         for each in loop.accumulators:

@@ -71,7 +71,7 @@ def apply(op: Op, *operands: Operand) -> Tensor:
 
 
 def update(target: Tensor, op: Op, *operands: Operand) -> None:
-    """Write `op` of the operands, one of which is `target`, into `target`."""
+    """Write `op` of the operands, which are on its device, into `target`."""
     _, typed, shape = _settle(op, operands)
     check_broadcast(shape, target.shape)
     if typed.dtype is not target.dtype and not dt.can_cast_same_kind(typed.dtype, target.dtype):

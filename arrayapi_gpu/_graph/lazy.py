@@ -16,7 +16,7 @@ from arrayapi_gpu._graph.node import Node
 from arrayapi_gpu._graph.planning.retention import is_affordable
 from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
 from arrayapi_gpu._indexing import BasicIndex
-from arrayapi_gpu._layout import Layout, Shape
+from arrayapi_gpu._layout import Layout, Shape, reduced_shape
 from arrayapi_gpu._ops import Reduction, TypedOp
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
@@ -184,10 +184,12 @@ class LazyTensor(Tensor):
         if 0 in self.shape:
             return self.full(self.device, shape, reduction.identity(dtype), dtype)
         if all(self.shape[axis] == 1 for axis in axes):
-            node = nodes.converted(self._reshaped(shape).read(), shape, dtype)
-        else:
-            node = Node(nodes.reduce_form(dtype, reduction, axes), shape, (self.read(),))
-        return type(self)(self.device, node)
+            return self._reshaped(shape).astype(dtype)
+        # With and without keepdims it is the same node, so that the two can share a pass.
+        bare = reduced_shape(self.shape, axes, False)
+        node = Node(nodes.reduce_form(dtype, reduction, axes), bare, (self.read(),))
+        result = type(self)(self.device, node)
+        return result if bare == shape else result._reshaped(shape)
 
     def _reshaped(self, shape: Shape) -> Self:
         view = self.reshape(shape)

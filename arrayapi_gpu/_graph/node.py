@@ -6,6 +6,7 @@ buffer after making sure that nothing still needs the old contents.
 Forms compare by identity, which keeps plan lookups fast; make them with the cached functions.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -85,9 +86,11 @@ roll_form = lru_cache(4096)(Roll)
 reduce_form = lru_cache(4096)(Reduce)
 write_form = lru_cache(4096)(Write)
 
+_serials = itertools.count(1)
+
 
 class Node:
-    __slots__ = ("args", "depth", "form", "passed_over", "shape", "stored", "value")
+    __slots__ = ("args", "depth", "form", "passed_over", "serial", "shape", "stored", "value")
 
     def __init__(
         self, form: Form, shape: Shape, args: tuple["Node", ...] = (), value: Any = None
@@ -97,6 +100,8 @@ class Node:
         self.args = args
         self.value = value
         self.stored = False
+        # Pending nodes are numbered in the order the program made them.
+        self.serial = next(_serials)
         # Whether a kernel has computed this on the way to something else, and not kept it.
         self.passed_over = False
         # At least the length of the longest pending chain that ends here.
@@ -113,7 +118,8 @@ class Node:
     def store(self, buffer: Buffer) -> None:
         """Become a leaf, letting go of the expression."""
         form = data_form(self.form.dtype, buffer.pool is not None)
-        self.form, self.args, self.value, self.depth, self.stored = form, (), buffer, 0, True
+        self.form, self.args, self.value, self.stored = form, (), buffer, True
+        self.depth = self.serial = 0
 
     def layout(self) -> Layout:
         """Return which elements of its argument a view reads."""

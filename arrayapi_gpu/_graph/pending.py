@@ -11,7 +11,7 @@ from arrayapi_gpu._graph.planning.retention import is_affordable
 from arrayapi_gpu._graph.snapshot import survey
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 
-MAX_DEPTH = 120
+MAX_DEPTH = 96
 MAX_NODES = 4096
 MAX_PINNED_BYTES = 128 << 20
 # The depth given to memory that others can reach, so that one test in `track` catches its readers.

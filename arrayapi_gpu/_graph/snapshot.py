@@ -20,6 +20,8 @@ class Key(NamedTuple):
     # The numbers of each node's arguments, one node after another.
     edges: tuple[int, ...]
     flags: tuple[int, ...]
+    # The nodes' numbers, in the order that the program made them.
+    order: tuple[int, ...]
 
 
 def snapshot(roots: Sequence[Node]) -> tuple[Key, list[Node]]:
@@ -31,7 +33,9 @@ def snapshot(roots: Sequence[Node]) -> tuple[Key, list[Node]]:
     ]
     flags[: len(roots)] = [0] * len(roots)
     forms, shapes = [node.form for node in nodes], [node.shape for node in nodes]
-    return Key(len(roots), tuple(forms), tuple(shapes), tuple(edges), tuple(flags)), nodes
+    order = sorted(range(len(nodes)), key=[node.serial for node in nodes].__getitem__)
+    key = Key(len(roots), tuple(forms), tuple(shapes), tuple(edges), tuple(flags), tuple(order))
+    return key, nodes
 
 
 def survey(roots: Sequence[Node]) -> tuple[list[Node], list[int], list[int]]:

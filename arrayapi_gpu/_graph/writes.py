@@ -1,11 +1,17 @@
 """The one place where a storage's contents change."""
 
+import math
+
 from arrayapi_gpu._graph import pending
 from arrayapi_gpu._graph.executor import evaluate, lock
-from arrayapi_gpu._graph.node import Node, View, converted, reachable, viewed, write_form
+from arrayapi_gpu._graph.node import Node, View, converted, reachable, stored, viewed, write_form
 from arrayapi_gpu._graph.pending import Storage
 from arrayapi_gpu._layout import Layout
 from arrayapi_gpu._ops import TypedOp
+from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
+
+# Copying this much takes as long as a few launches.
+_WORTH_MOVING_BYTES = 1 << 20
 
 
 def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None:
@@ -15,29 +21,50 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
     """
     if 0 in layout.shape:
         return
-    runtime, dtype = storage.runtime, value.form.dtype
+    runtime = storage.runtime
     with lock:
         shared = pending.is_shared(storage.node)
         if not shared and layout == Layout.dense(storage.node.shape):
             # Pending readers keep the old node, so replacing it disturbs nobody.
-            storage.node = converted(value, value.shape, dtype) if owned else value
+            storage.node = converted(value, value.shape, value.form.dtype) if owned else value
             pending.track(storage)
             return
         must_wait = shared or value.depth >= pending.SHARED
-        make_exclusive(storage, exempt=value)
-        target = storage.node
+        evaluate(runtime, [storage.node])
         # Other libraries' memory may overlap in ways that no layout shows.
-        if shared or _clobbers_own_input(value, target, layout):
-            evaluate(runtime, [value])
-        form = write_form(dtype, layout.strides)
-        evaluate(runtime, [Node(form, layout.shape, (value, target), layout.offset)])
-        if not value.stored:
-            # The expression may have read what it has now overwritten; its result is there.
-            result = viewed(target, layout)
-            value.form, value.args, value.value = result.form, result.args, result.value
+        overlaps = shared or _clobbers_own_input(value, storage.node, layout)
+        if shared or not (overlaps and _write_to_new_buffer(storage, layout, value)):
+            make_exclusive(storage, exempt=value)
+            if overlaps:
+                evaluate(runtime, [value])
+            _put(runtime, storage.node, layout, value)
         if must_wait:
             runtime.driver.synchronize()
         pending.limit_pinned_memory(runtime)
+
+
+def _put(runtime: KernelRuntime, target: Node, layout: Layout, value: Node) -> None:
+    form = write_form(value.form.dtype, layout.strides)
+    evaluate(runtime, [Node(form, layout.shape, (value, target), layout.offset)])
+    if not value.stored:
+        # The expression may have read what it has now overwritten; its result is there.
+        result = viewed(target, layout)
+        value.form, value.args, value.value = result.form, result.args, result.value
+
+
+def _write_to_new_buffer(storage: Storage, layout: Layout, value: Node) -> bool:
+    """If `layout` leaves out only a thin border, copy that, rather than staging `value`."""
+    old, runtime = storage.node, storage.runtime
+    if old.nbytes < _WORTH_MOVING_BYTES or 2 * math.prod(layout.shape) < math.prod(old.shape):
+        return False
+    if (border := layout.border(old.shape)) is None:
+        return False
+    new = stored(runtime.allocate(old.shape, old.form.dtype), old.shape, old.form.dtype)
+    for slab in border:
+        _put(runtime, new, slab, viewed(old, slab))
+    _put(runtime, new, layout, value)
+    storage.node = new
+    return True
 
 
 def make_exclusive(storage: Storage, exempt: Node | None = None) -> None:
@@ -57,11 +84,12 @@ def make_exclusive(storage: Storage, exempt: Node | None = None) -> None:
 
 
 def _readers(target: Node, candidates: list[Node], exempt: Node | None) -> list[Node]:
+    others = [node for node in candidates if node is not exempt]
     reading = {target}
-    for node in reachable(candidates):
+    for node in reachable(others):
         if not reading.isdisjoint(node.args):
             reading.add(node)
-    return [node for node in candidates if node in reading and node is not exempt]
+    return [node for node in others if node in reading]
 
 
 def _clobbers_own_input(value: Node, target: Node, layout: Layout) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, dlpack, tensor_of, wrap
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import ShapeLike, as_shape
@@ -155,14 +155,7 @@ def from_dlpack(
     """Make an array of another library's. It shares the memory where the device can."""
     if isinstance(x, GPUArray):
         return asarray(x[...], device=device, copy=copy)
-    target = get_device() if device is None else Device(device)
-    host = np.from_dlpack(x, device="cpu", copy=False if copy is False else None)
-    if copy is None and target._driver.info.shares_host_memory:
-        copy = False
-    try:
-        return asarray(host, device=target, copy=copy)
-    except ValueError as error:
-        raise BufferError(str(error)) from error
+    return wrap(dlpack.consume(x, None if device is None else Device(device), copy))
 
 
 def full(

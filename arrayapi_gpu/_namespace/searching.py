@@ -11,6 +11,8 @@ from arrayapi_gpu._layout import AxisLike, as_axes, as_axis
 from arrayapi_gpu._ops import Reduction, table
 from arrayapi_gpu._routines.extrema import locate
 
+__all__ = ["argmax", "argmin", "count_nonzero", "where"]
+
 
 def _locate(extreme: Reduction, x: GPUArray, axis: int | None, keepdims: bool) -> GPUArray:
     tensor = tensor_of(x)

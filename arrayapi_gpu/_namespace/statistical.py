@@ -11,6 +11,8 @@ from arrayapi_gpu._layout import AxisLike, as_axes
 from arrayapi_gpu._namespace.elementwise import imag, real, sqrt, square
 from arrayapi_gpu._ops import Reduction, table
 
+__all__ = ["max", "mean", "min", "prod", "std", "sum", "var"]
+
 
 def fold(
     reduction: Reduction, x: GPUArray, axis: AxisLike, keepdims: bool, dtype: DTypeLike | None

@@ -36,7 +36,7 @@ _REPEAT_BUDGET = 30
 class Value:
     """One step of a kernel. Which fields are set depends on its kind."""
 
-    kind: Literal["load", "store", "scalar", "position", "cast", "apply", "reduce"]
+    kind: Literal["load", "store", "scalar", "position", "cast", "apply", "reduce", "carried"]
     dtype: DType
     args: tuple["Value", ...] = ()
     # The buffer or constant.
@@ -200,7 +200,6 @@ class Fusion:
 
     def _folded(self, term: Term, axes: tuple[int, ...], element: Element) -> list[Element]:
         shape, first = term.args[0].shape, 1 if term.parts else 0
-        # Skipping axes of extent 1 makes this the same with and without keepdims.
         kept = (at for at, n in zip(element[first:], term.shape[first:], strict=True) if n > 1)
         variables = iter(self._nest(term, element).variables if term.loops else ())
         choices: list[list[Affine]] = []

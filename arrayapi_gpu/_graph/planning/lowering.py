@@ -10,6 +10,7 @@ from arrayapi_gpu._graph.node import Data, Write
 from arrayapi_gpu._graph.planning.affine import Affine, Var, Wrapped
 from arrayapi_gpu._graph.planning.fusion import Value
 from arrayapi_gpu._graph.planning.loops import Band, Loops
+from arrayapi_gpu._graph.planning.rolling import Rolled, roll
 from arrayapi_gpu._graph.planning.terms import Term
 
 _LAST = math.inf
@@ -28,6 +29,8 @@ class Launch:
     constants: tuple[Term, ...]
     outputs: tuple[Term, ...]
     computed: tuple[Term, ...]
+    # How many values the kernel's text defines.
+    length: int
 
 
 def lower(loops: Loops) -> Launch:
@@ -44,10 +47,8 @@ class _Lowering:
             for number, variable in enumerate(self.order)
         }
         self.grid = [variable for variable in root.variables if variable is not root.lane]
-        self.names = {
-            value: f"{value.op.op.name if value.op else value.kind}{number}"
-            for number, value in enumerate(self.fusion.values)
-        }
+        self.names: dict[Value, str] = {}
+        self.scalars: list[tuple[ir.Scalar, list[Value]]] = []
         self.buffers = {v.term: v.dtype for v in self.fusion.values if v.kind in ("load", "store")}
         self.written = {value.term for value in self.fusion.values if value.kind == "store"}
         self.pointer_names = {
@@ -64,20 +65,24 @@ class _Lowering:
         self.footprint = sum(term.nbytes for term in self.buffers if term)
 
     def launch(self) -> Launch:
-        root, values = self.loops.root, self.fusion.values
-        for value in values:
-            self._place(value)
+        root, work = self.loops.root, self._work()
+        for item in roll(self.fusion.values):
+            if isinstance(item, Rolled):
+                self._add(item.body[0], self._repeat(item))
+            elif item.kind == "reduce":
+                self._add_fold(item)
+            else:
+                self._add(item, self._statement(item))
         self._close_loops(root)
         grid = tuple((self.variable_names[each], self._extent(each)) for each in self.grid)
         # Widest first, so that the struct needs no padding.
-        scalars = [value for value in values if value.kind == "scalar"]
-        scalars.sort(key=lambda value: -dt.real_part(value.dtype).itemsize)
+        self.scalars.sort(key=lambda pair: -dt.real_part(pair[0].dtype).itemsize)
         buffers = tuple(term for term in self.buffers if term)
         largest = max(root.extent, *(term.size for term in (*buffers, *self.fusion.computed)))
         kernel = ir.Kernel(
             pointers=tuple(map(self._pointer, buffers)),
             sizes=tuple(self.sizes),
-            scalars=tuple(ir.Scalar(self.names[value], value.dtype) for value in scalars),
+            scalars=tuple(field for field, _ in self.scalars),
             index_dtype=dt.int32 if self.schedule.index_bytes(largest) == 4 else dt.int64,
             setup=tuple(self.setup),
             grid=grid,
@@ -85,13 +90,14 @@ class _Lowering:
         )
         return Launch(
             kernel,
-            self._work(),
+            work,
             buffers,
             tuple(self.sizes.values()),
             tuple(self.offsets),
-            tuple(value.term for value in scalars if value.term),
+            tuple(each.term for _, values in self.scalars for each in values if each.term),
             tuple(self.fusion.outputs),
             tuple(self.fusion.computed),
+            len(self.names),
         )
 
     def _pointer(self, term: Term) -> ir.Pointer:
@@ -118,39 +124,57 @@ class _Lowering:
     def _innermost(self, band: Band) -> Var | None:
         return self._scope(frozenset(band.variables))
 
-    def _place(self, value: Value) -> None:
-        name, scope = self.names[value], self._scope(value.variables)
-        args = tuple(self.names[arg] for arg in value.args)
-        lane = self._lane_at(scope)
-        statement: ir.Statement
-        if value.nest and value.op and value.reduction:
-            band = self.loops.band_of[value.nest.innermost]
-            over_lanes = (inner := band.lane_in_scope) is not None and inner.nest is value.nest
-            accumulator = ir.Accumulator(name, value.reduction, value.op, over_lanes)
-            self.accumulators[value.nest].append(accumulator)
-            self.scopes[self._innermost(band)].append((_LAST, ir.Accumulate(accumulator, args[0])))
-            return
+    def _name(self, value: Value) -> str:
+        stem = value.op.op.name if value.op else value.kind
+        return self.names.setdefault(value, f"{stem}{len(self.names)}")
+
+    def _add(self, value: Value, statement: ir.Statement) -> None:
+        """Put the statement for `value` in the outermost loop that it can be in."""
         if value.kind == "store":
-            pointer, index = self.pointer_names[value.term], self._index(value, lane)
-            statement = ir.Store(args[0], value.dtype, pointer, index, self._streams(value))
             # Stores come after all loads, since an update in place reads what it overwrites.
-            self.scopes[scope].append((_LAST, statement))
-            return
-        if value.op:
-            statement = ir.Apply(name, value.op, args)
-        elif value.kind == "load":
-            pointer = self.pointer_names[value.term]
-            statement = ir.Load(name, value.dtype, pointer, self._index(value, lane))
-        elif value.kind == "position":
-            statement = ir.Position(name, value.dtype, self._index(value, lane))
-        elif value.kind == "cast":
-            statement = ir.Cast(name, value.dtype, args[0], value.args[0].dtype)
-        else:
-            statement = ir.Scalar(name, value.dtype)
-        if value.variables or value.stage:
-            self.scopes[scope].append((value.stage, statement))
+            self.scopes[self._scope(value.variables)].append((_LAST, statement))
+        elif value.variables or value.stage:
+            self.scopes[self._scope(value.variables)].append((value.stage, statement))
         else:
             self.setup.append(statement)
+
+    def _add_fold(self, value: Value) -> None:
+        assert value.nest and value.op and value.reduction
+        band = self.loops.band_of[value.nest.innermost]
+        over_lanes = (lane := band.lane_in_scope) is not None and lane.nest is value.nest
+        accumulator = ir.Accumulator(self._name(value), value.reduction, value.op, over_lanes)
+        self.accumulators[value.nest].append(accumulator)
+        step = ir.Accumulate(accumulator, self.names[value.args[0]])
+        self.scopes[self._innermost(band)].append((_LAST, step))
+
+    def _statement(self, value: Value) -> ir.Statement:
+        name, args = self._name(value), tuple(self.names[arg] for arg in value.args)
+        if value.op:
+            return ir.Apply(name, value.op, args)
+        if value.kind == "cast":
+            return ir.Cast(name, value.dtype, args[0], value.args[0].dtype)
+        if value.kind == "scalar":
+            self.scalars.append((ir.Scalar(name, value.dtype), [value]))
+            return self.scalars[-1][0]
+        index = self._index(value, self._lane_at(self._scope(value.variables)))
+        if value.kind == "position":
+            return ir.Position(name, value.dtype, index)
+        pointer = self.pointer_names[value.term]
+        if value.kind == "load":
+            return ir.Load(name, value.dtype, pointer, index)
+        return ir.Store(args[0], value.dtype, pointer, index, self._streams(value))
+
+    def _repeat(self, rolled: Rolled) -> ir.Repeat:
+        fields = []
+        for scalar, by_turn in rolled.scalars.items():
+            fields.append(ir.Scalar(self._name(scalar), scalar.dtype, rolled.capacity))
+            self.scalars.append((fields[-1], by_turn + [scalar] * (rolled.capacity - rolled.turns)))
+        carried = tuple(
+            ir.Carried(self._name(each), each.dtype, self.names[first], self._name(following))
+            for each, (first, following) in rolled.carried.items()
+        )
+        body = (*fields, *map(self._statement, rolled.body))
+        return ir.Repeat(self._size("turns", rolled.turns), carried, body)
 
     def _streams(self, store: Value) -> bool:
         in_place = store.offset_from is not None and isinstance(store.offset_from.form, Write)

@@ -10,7 +10,7 @@ from arrayapi_gpu._graph.planning.fusion import Fusion
 from arrayapi_gpu._graph.planning.loops import Loops
 from arrayapi_gpu._graph.planning.lowering import Launch, lower
 from arrayapi_gpu._graph.planning.retention import outliving, retain
-from arrayapi_gpu._graph.planning.terms import Reason, Term, build_terms
+from arrayapi_gpu._graph.planning.terms import Reason, Term, build_terms, in_program_order
 from arrayapi_gpu._graph.snapshot import Key
 
 # The least that OpenCL lets a device offer, less what a schedule and alignment add.
@@ -35,10 +35,11 @@ def plan(key: Key, schedule: Schedule, max_bytes: int) -> Plan:
     roots = terms[: key.roots]
     for root in roots:
         root.stored = Reason.REQUESTED
-    ordered = reachable(roots)
+    ordered = in_program_order(roots)
     for term in ordered:
         term.stage = max((arg.stage for arg in term.args), default=0) + term.loops
     retain(ordered, max_bytes)
+    _merge_equal_reductions(ordered)
     planner = _Planner(roots, len(terms), schedule, max_bytes)
     while (launches := planner.attempt()) is None:
         pass
@@ -51,6 +52,16 @@ def plan(key: Key, schedule: Schedule, max_bytes: int) -> Plan:
     )
 
 
+def _merge_equal_reductions(ordered: list[Term]) -> None:
+    """Fold once where, say, `mean` and `std` both sum an array. Stored twins stay apart."""
+    first: dict[tuple[object, ...], Term] = {}
+    twin: dict[Term, Term] = {}
+    for term in ordered:
+        term.args = [twin.get(arg, arg) for arg in term.args]
+        if term.loops and not term.stored:
+            twin[term] = first.setdefault((term.form, *term.args), term)
+
+
 class _Planner:
     """Every failed attempt adds a barrier, a split or a solo term, so the attempts end."""
 
@@ -60,7 +71,7 @@ class _Planner:
 
     def attempt(self) -> list[Launch] | None:
         """Return the launches, or None after changing the terms so as to get further."""
-        ordered = reachable(self.roots)
+        ordered = in_program_order(self.roots)
         groups, launches, failed = _groups(ordered), [], False
         in_memory: set[Term] = set()
         folded: set[Term] = set()
@@ -85,7 +96,7 @@ class _Planner:
 
     def _build(self, outputs: list[Term], in_memory: set[Term]) -> Launch | list[Term]:
         """Return the kernel for `outputs`, or else the terms that have had to become barriers."""
-        ordered = reachable(outputs)
+        ordered = in_program_order(outputs)
         for unroll in (False, True):
             fusion = Fusion(outputs, ordered, in_memory, unroll)
             if fusion.cuts:
@@ -103,9 +114,7 @@ class _Planner:
                 term.cut(Reason.NARROW)
             return []
         launch = lower(loops)
-        too_large = (
-            len(fusion.values) > _MAX_VALUES or _argument_bytes(launch) > _MAX_ARGUMENT_BYTES
-        )
+        too_large = launch.length > _MAX_VALUES or _argument_bytes(launch) > _MAX_ARGUMENT_BYTES
         return [] if too_large and self._shrink(outputs, fusion.computed) else launch
 
     def _split(self, term: Term, parts: int) -> None:
@@ -114,7 +123,7 @@ class _Planner:
         assert isinstance(form, Reduce)
         partial_form = Reduce(form.dtype, form.reduction, form.axes, parts)
         partial = Term(next(self.numbers), partial_form, (parts, *term.shape), args=term.args)
-        partial.stage = term.stage
+        partial.stage, partial.rank = term.stage, term.rank
         partial.cut(Reason.PARTIAL)
         term.form, term.args = Reduce(form.dtype, form.reduction, (0,)), [partial]
 
@@ -146,7 +155,10 @@ def _argument_bytes(launch: Launch) -> int:
 
 
 def _groups(ordered: list[Term]) -> list[list[Term]]:
-    """Put stored terms of one shape together if they share an input, in an order that can run."""
+    """Put stored terms of one shape together, in an order that can run.
+
+    Results that share no input stay apart, or every mix of them would be a new kernel.
+    """
     level: dict[Term, int] = {}
     inputs: dict[Term, int] = {}
     for number, term in enumerate(ordered):
@@ -162,7 +174,8 @@ def _groups(ordered: list[Term]) -> list[list[Term]]:
         alone = term.solo or isinstance(term.form, Write)
         candidates = alike[level[term], term.shape, term.parts, term if alone else None]
         for group in candidates:
-            if len(group) < _MAX_SIBLINGS and any(inputs[term] & inputs[each] for each in group):
+            related = any(inputs[term] & inputs[each] for each in group)
+            if len(group) < _MAX_SIBLINGS and (related or term.barrier):
                 group.append(term)
                 break
         else:

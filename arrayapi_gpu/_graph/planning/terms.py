@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import islice
 
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._graph.node import Constant, Data, Form, Iota, Reduce, Write
+from arrayapi_gpu._graph.node import Constant, Data, Form, Iota, Reduce, Write, reachable
 from arrayapi_gpu._graph.snapshot import ESCAPES, PASSED_OVER, Key
 from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._ops import TypedOp
@@ -48,6 +48,8 @@ class Term:
     solo: bool = False
     # The most reductions on a path to here. Those of one stage are independent of each other.
     stage: int = 0
+    # Its place in the program.
+    rank: int = 0
 
     @property
     def dtype(self) -> DType:
@@ -97,6 +99,8 @@ def build_terms(key: Key) -> list[Term]:
             zip(key.forms, key.shapes, key.flags, strict=True)
         )
     ]
+    for rank, number in enumerate(key.order):
+        terms[number].rank = rank
     edges = iter(key.edges)
     for term in terms:
         term.args = [terms[number] for number in islice(edges, _arity(term.form))]
@@ -104,6 +108,11 @@ def build_terms(key: Key) -> list[Term]:
             # After the write, this value is read back from where it went.
             term.args[0].escapes = False
     return terms
+
+
+def in_program_order(roots: list[Term]) -> list[Term]:
+    """List the terms under `roots`, each after its arguments, and otherwise as they were made."""
+    return reachable(sorted(reachable(roots), key=lambda term: term.rank))
 
 
 def _arity(form: Form) -> int:

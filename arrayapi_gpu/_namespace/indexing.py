@@ -1,0 +1,3 @@
+"""The standard's indexing functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The standard's linear algebra functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The standard's set functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The standard's sorting functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,93 @@
+"""Running a routine's own OpenCL C, or a host library, on tensors."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arrayapi_gpu._codegen import library
+from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._graph import pending, writes
+from arrayapi_gpu._graph.dispatch import tensor_type
+from arrayapi_gpu._graph.executor import evaluate, lock
+from arrayapi_gpu._graph.lazy import LazyTensor
+from arrayapi_gpu._graph.node import Node
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._runtime.counters import counters
+from arrayapi_gpu._runtime.device import Device
+from arrayapi_gpu.backends import Program
+
+
+@lru_cache(1024)
+def program(device: Device, file: str, name: str, dtype: DType, **names: str) -> Program:
+    """Build the kernel `name` of `cl/<file>.cl`.
+
+    The file may use the scalar placeholders and helpers of `_codegen/library.py` for `dtype`,
+    and `names` as further placeholders. Only code under `#if` for the macro `KERNEL_<name>`,
+    which is defined first, or under no condition, is compiled.
+    """
+    assert device._runtime is not None
+    template = (files(__package__) / "cl" / f"{file}.cl").read_text("utf-8")
+    code = f"#define KERNEL_{name} 1\n" + library.expand(template, dtype, 1, **names)
+    with lock:
+        return device._runtime.build(library.with_helpers(code, 1), name)
+
+
+def launch(
+    kernel: Program,
+    global_size: tuple[int, ...],
+    local_size: tuple[int, ...],
+    *,
+    outputs: Sequence[Tensor],
+    inputs: Sequence[Tensor] = (),
+    values: Sequence[np.generic] = (),
+) -> None:
+    """Queue `kernel` with the arguments `outputs`, `inputs`, `values`, in that order.
+
+    An input arrives as a pointer to its elements in C order, with booleans as bytes of 0 or 1.
+    An output arrives as a pointer to the start of its *storage*, and may be read as well. The
+    kernel must not count on an input that shares an output's storage keeping its old contents.
+    """
+    written, read = [_lazy(each).storage for each in outputs], list(map(_lazy, inputs))
+    runtime = written[0].runtime
+    with lock:
+        sources = [_whole(each) for each in read]
+        evaluate(runtime, sources)
+        for storage in written:
+            writes.make_exclusive(storage)
+        nodes = [*(storage.node for storage in written), *sources]
+        pointers = [node.value.pointer for node in nodes]
+        kernel.launch(global_size, local_size, pointers, [value.tobytes() for value in values])
+        counters.kernels_launched += 1
+        if any(map(pending.is_shared, nodes)):
+            runtime.driver.synchronize()
+
+
+def _lazy(tensor: Tensor) -> LazyTensor:
+    assert isinstance(tensor, LazyTensor)
+    return tensor
+
+
+def _whole(tensor: LazyTensor) -> Node:
+    """Return a node that, once stored, holds the elements in C order from its start."""
+    layout = tensor.layout
+    return tensor.storage.node if layout.is_dense() and not layout.offset else tensor.read()
+
+
+def on_host(function: Callable[..., Any], *inputs: Tensor) -> list[Tensor]:
+    """Call `function` on NumPy arrays, and put the new arrays it returns on the inputs' device.
+
+    Where device memory is host memory the arguments are that very memory, and must be neither
+    changed nor kept. Elsewhere they are copies, and the call counts as a host routine.
+    """
+    device = inputs[0].device
+    in_place = device._driver.info.shares_host_memory
+    counters.host_routines += not in_place
+    with np.errstate(all="ignore"):
+        results = function(*(each.to_host(share=in_place) for each in inputs))
+    arrays: Sequence[NDArray[Any]] = results if isinstance(results, tuple) else (results,)
+    make, eager = tensor_type(device).from_host, device._runtime is None
+    return [make(device, np.asarray(array), share=eager) for array in arrays]
