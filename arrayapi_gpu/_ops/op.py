@@ -18,7 +18,8 @@ class Op:
 
     `code` maps dtype kinds (b, i, u, f, c) to an OpenCL C expression of `$a`, `$b` and `$c`;
     `_codegen/library.py` lists the other placeholders. `cost` is roughly cycles per vector.
-    An eager namespace runs its function called `name`, or `eager(namespace, *operands)`.
+    An eager namespace runs its function called `name`, or for the dtype kinds in `eager_kinds`,
+    `eager(namespace, *operands)`.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Op:
     code: dict[str, str] = field(repr=False)
     cost: int = 1
     eager: Callable[..., Any] | None = None
+    eager_kinds: str = "biufc"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -36,6 +38,7 @@ class TypedOp:
     inputs: tuple[DType, ...]
     dtype: DType
     code: str
+    eager: Callable[..., Any] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,8 @@ def _typed(op: Op, signature: tuple[DType, ...]) -> TypedOp:
     *inputs, result = signature
     for kinds, code in op.code.items():
         if inputs[-1].kind in kinds:
-            return TypedOp(op, tuple(inputs), result, code)
+            eager = op.eager if inputs[-1].kind in op.eager_kinds else None
+            return TypedOp(op, tuple(inputs), result, code, eager)
     raise TypeError(f"{op.name} is not defined for {inputs[-1]}; convert with astype first")
 
 
