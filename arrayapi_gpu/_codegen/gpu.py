@@ -25,7 +25,7 @@ class GpuSchedule(Schedule):
     fixed_strides: ClassVar[dict[int, int]] = {0: 1, 1: 2}
     gather_cost = 12
     combine_cost = 60
-    grain = 1000
+    grain = 4000
     rows_at_once = 0
     packs_points = True
     own_sizes = ("items",)

@@ -1,0 +1,223 @@
+"""What fuses, what compiles, and the bounds on laziness."""
+
+import gc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import arrayapi_gpu as xp
+from arrayapi_gpu import _settings
+from arrayapi_gpu._graph import pending
+from arrayapi_gpu._graph.node import reachable
+from benchmarks.measure import as_tuple
+from benchmarks.workloads import WORKLOADS
+
+pytestmark = pytest.mark.usefixtures("each_schedule")
+
+
+def random(*shape, dtype=np.float32):
+    return np.random.default_rng(shape).uniform(0.5, 2, shape).astype(dtype)
+
+
+def launches(run):
+    before = xp.stats().kernels_launched
+    xp.synchronize(*as_tuple(run()))
+    return xp.stats().kernels_launched - before
+
+
+def built():
+    """Count kernels that were new to this process, whether or not the disk had them."""
+    return xp.stats().kernels_compiled + xp.stats().kernels_loaded
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["black_scholes", "adam_step", "softmax", "layernorm_gelu", "sobel", "bouncing_particles"],
+)
+def test_workload_is_one_kernel(name):
+    inputs = map(xp.asarray, WORKLOADS[name].make(np.random.default_rng(0), 200_000))
+    assert launches(lambda: WORKLOADS[name].run(xp, *inputs)) == 1
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda lib, x: (x + 1)[::-2, 3:].T * lib.arange(20),
+        lambda lib, x: lib.roll(lib.flip(x * 2), (3, -1), axis=(0, 1)) + lib.eye(40),
+        lambda lib, x: lib.sum(lib.reshape(x * x, (40, 5, 8)), axis=2) + lib.full(5, 2.0),
+        lambda lib, x: (lib.min(x, axis=1), lib.max(x, axis=1), lib.argmax(x, axis=1)),
+    ],
+)
+def test_views_creation_and_siblings_fuse(formula):
+    data = random(40, 40)
+    results = as_tuple(formula(xp, xp.asarray(data)))
+    assert launches(lambda: results) == 1
+    for result, expected in zip(results, as_tuple(formula(np, data)), strict=True):
+        assert_allclose(result, expected, rtol=1e-6)
+
+
+def test_a_named_cheap_value_takes_no_memory_and_a_dear_one_is_not_recomputed():
+    x = xp.asarray(random(1000))
+    cheap, dear = x + 1, xp.exp(xp.sin(x)) / x
+    assert launches(lambda: xp.sum(cheap * dear)) == 1
+    assert launches(lambda: dear) == 0
+    assert launches(lambda: cheap) == 1
+
+
+def test_a_reduction_is_never_done_twice():
+    x = xp.asarray(random(64, 100))
+    later = (total := xp.sum(x, axis=1)) * 2
+    first = x / total[:, None]
+    del total
+    xp.synchronize(first)
+    assert "sum" not in xp.explain(later)
+
+
+def test_fusion_can_be_turned_off_and_changes_no_bit(monkeypatch):
+    inputs = list(map(xp.asarray, WORKLOADS["black_scholes"].make(np.random.default_rng(0), 999)))
+    fused = xp.asnumpy(WORKLOADS["black_scholes"].run(xp, *inputs)[1])
+    monkeypatch.setattr(_settings, "fusion", False)
+    assert launches(lambda: inputs[0] * 2 + 1) == 2
+    assert_array_equal(WORKLOADS["black_scholes"].run(xp, *inputs)[1], fused)
+
+
+@pytest.mark.parametrize("read_every", [1, 7, 1001])
+def test_a_loop_compiles_once_and_holds_flat_memory(read_every):
+    model = random(10_000)
+    x, kernels, memory = xp.asarray(model), [], []
+    for step in range(1, 1002):
+        x, model = x * 0.99 + step / 1000, model * 0.99 + step / 1000
+        if step % read_every == 0:
+            xp.synchronize(x)
+        kernels.append(built())
+        memory.append(xp.stats().bytes_in_use)
+    assert kernels[-1] == kernels[min(read_every, 50)]
+    assert max(memory[100:]) <= max(memory[:100])
+    assert_array_equal(x, model)
+
+
+def test_sizes_and_offsets_are_arguments():
+    data = random(60, 200)
+    x, kernels = xp.asarray(data), []
+    for i in range(5, 30):
+        result = xp.roll(x[i : 2 * i, 7 : 100 + i], i, axis=1) * i + x[i, 1]
+        expected = np.roll(data[i : 2 * i, 7 : 100 + i], i, axis=1) * i + data[i, 1]
+        assert_array_equal(result, expected)
+        kernels.append(built())
+    assert kernels[-1] == kernels[0]
+
+
+def test_a_value_carried_round_a_loop_is_not_recomputed_from_the_start():
+    x = xp.asarray(random(1000))
+    for _ in range(50):
+        x = x * 0.5 + 1
+        float(xp.max(x))
+        assert len(reachable([x._tensor.node])) < 12
+
+
+@pytest.mark.parametrize("turns", [7, 30])
+def test_loops_with_several_variables_roll_up(turns):
+    def fibonacci(a, b, weight):
+        history = []
+        for turn in range(turns):
+            a, b = b, a * weight + b - turn
+            history.append(b)
+        return a, b, history[2]
+
+    data = [np.arange(50, dtype=np.int32) + k for k in range(3)]
+    results = fibonacci(*map(xp.asarray, data))
+    assert ("turn++" in xp.explain(*results[:2], source=True)) == (turns == 30)
+    xp.synchronize(*results)
+    for result, expected in zip(results, fibonacci(*data), strict=True):
+        assert_array_equal(result, expected)
+
+
+def test_many_inputs_fit_the_argument_limit():
+    parts = [xp.asarray(np.full(20, k)) for k in range(256)]
+    while len(parts) > 1:
+        parts = [a + b for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    assert "too large" in xp.explain(parts[0])
+    assert_array_equal(parts[0], np.full(20, sum(range(256))))
+
+
+def test_pending_nodes_are_bounded():
+    x = xp.asarray(np.arange(8))
+    kept = [x + k for k in range(3 * pending.MAX_NODES)]
+    assert len(reachable(each.node for each in pending.live())) < 2 * pending.MAX_NODES
+    assert_array_equal(kept[5], np.arange(8) + 5)
+
+
+def test_unread_reductions_do_not_pin_their_inputs():
+    gc.collect()
+    start, totals = xp.stats().bytes_in_use, []
+    block = np.ones(16 << 20, np.uint8)
+    for _ in range(30):
+        totals.append(xp.sum(xp.asarray(block)))
+        assert xp.stats().bytes_in_use - start < 2 * pending.MAX_PINNED_BYTES
+    assert [int(total) for total in totals] == [block.size] * 30
+
+
+def test_an_intermediate_may_be_too_big_to_store():
+    side = xp.arange(10**6)
+    table = side[:, None] * side
+    assert int(table[1234, 5678]) == 1234 * 5678
+    assert "999998000001" in repr(table)
+    xp.synchronize()
+    with pytest.raises(MemoryError, match=r"shape \(1000000, 1000000\)"):
+        xp.synchronize(table)
+    assert int(xp.sum(table[3])) == 3 * sum(range(10**6))
+
+
+def test_a_write_does_not_store_a_huge_reader():
+    x = xp.asarray(np.arange(10**6))
+    table = x[:, None] - x
+    x[5] = 0
+    assert int(table[5, 1]) == 4
+
+
+def test_a_write_computes_its_source_in_place():
+    data = random(30, 30)
+    x = xp.asarray(data)
+
+    def update():
+        x[1:, 2:] = xp.sqrt(x[1:, 2:]) * 2
+        return x
+
+    assert launches(update) == 1
+    data[1:, 2:] = np.sqrt(data[1:, 2:]) * 2
+    assert_allclose(x, data, rtol=1e-6)
+
+
+def test_equal_expressions_do_not_share_storage():
+    x = xp.asarray(random(6, 10))
+    a, b, c, d = xp.sum(x, axis=0), xp.sum(x, axis=0), +x, +x
+    xp.synchronize(a, b, c, d)
+    a[0] = c[0] = 0
+    assert float(b[0]) > 0
+    assert float(xp.min(d)) > 0
+
+
+def test_a_failed_launch_loses_nothing(each_schedule, monkeypatch):
+    data = random(100)
+    y = xp.asarray(data) + 1
+
+    def refuse(nbytes):
+        raise MemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(each_schedule._runtime.pool, "allocate", refuse)
+        with pytest.raises(MemoryError):
+            xp.synchronize(y)
+    assert_array_equal(y, data + 1)
+
+
+def test_explain_tells_the_kernels_and_runs_none():
+    x = xp.asarray(random(2_000_000))
+    y = x - xp.mean(x)
+    before = xp.stats()
+    text = xp.explain(y)
+    assert xp.stats() == before
+    assert "a long reduction is split into parts" in text
+    assert text.startswith(f"{launches(lambda: y)} kernels")
+    assert xp.explain(y).startswith("0 kernels")

@@ -1,0 +1,168 @@
+"""Devices, backends, the memory pool and the disk cache."""
+
+import dataclasses
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import arrayapi_gpu as xp
+from arrayapi_gpu._runtime.pool import Pool
+from arrayapi_gpu.backends.host import HostDriver
+from arrayapi_gpu.pointers import HostPtr, ZePtr
+
+needs_opencl = pytest.mark.skipif(xp.get_device().backend == "host", reason="no OpenCL device")
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", "import os, sys, arrayapi_gpu as xp\n" + code]
+    done = subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=120
+    )
+    return done.stdout.strip() if done.returncode == 0 else f"failed: {done.stderr}"
+
+
+def test_copy_takes_its_direction_from_the_pointers(device):
+    driver, data, back = device._driver, np.arange(64, dtype=np.uint8), np.zeros(8, np.uint8)
+    first, second = driver.allocate(64), driver.allocate(64)
+    assert isinstance(first, ZePtr)
+    driver.copy(first, HostPtr.of(data), 64)
+    driver.copy(second + 4, first + 16, 32)
+    driver.copy(HostPtr.of(back), second + 6, 8)
+    assert_array_equal(back, data[18:26])
+    driver.free(first)
+    driver.free(second)
+
+
+def test_device_names():
+    assert xp.Device("host") is xp.Device("host", 0) is xp.Device("host:0")
+    with pytest.raises(xp.DeviceError, match=r"no device 'opencl:99'; found .*host.*install"):
+        xp.Device("opencl:99")
+    with pytest.raises(ValueError, match="not a device's name"):
+        xp.zeros(1, device="opencl:-1")
+    with pytest.raises(TypeError, match="device must be"):
+        xp.set_device(1.5)
+
+
+def test_with_is_local_to_a_thread_and_set_device_is_not(kernel_device):
+    def in_thread():
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(xp.get_device).result()
+
+    original = in_thread()
+    try:
+        xp.set_device("host")
+        assert (xp.get_device(), in_thread()) == (kernel_device, xp.Device("host"))
+    finally:
+        xp.set_device(original)
+
+
+def test_import_starts_no_runtime():
+    assert python("xp.ones(2, device='host'); print('pyopencl' in sys.modules)") == "False"
+
+
+def test_a_missing_device_is_not_replaced():
+    assert "no device 'cuda:0'" in python("xp.ones(1)", ARRAYAPI_GPU_DEVICE="cuda:0")
+    assert "ARRAYAPI_GPU_SCHEDULE='fast' is not valid" in python("", ARRAYAPI_GPU_SCHEDULE="fast")
+
+
+def test_a_broken_backend_hides_no_other():
+    output = python("sys.modules['pyopencl'] = None; print(xp.ones(2).device, xp.info())")
+    assert output.startswith("host")
+    assert "opencl failed to load" in output
+
+
+@needs_opencl
+def test_environment_switches():
+    code = """
+x = xp.ones(3) * 2 + 1
+print(xp.stats().kernels_launched, x.dtype, x.device._runtime.schedule.name)
+try:
+    x.device._runtime.build("kernel void k(global float *x) { *x *= 0.1; }", "k")
+except xp.CompileError as error:
+    print(error)
+"""
+    switches = {"SCHEDULE": "gpu", "FLOAT64": "0", "FUSION": "0"}
+    output = python(code, **{f"ARRAYAPI_GPU_{name}": value for name, value in switches.items()})
+    assert output.startswith("3 float32 gpu\n'0.1' needs float64")
+
+
+def test_disk_cache(kernel_device, tmp_path):
+    code = """
+total = int(xp.sum(xp.arange(10) * 3))
+print(total, xp.stats().kernels_compiled, xp.stats().kernels_loaded)
+"""
+    environment = {
+        "ARRAYAPI_GPU_CACHE": str(tmp_path),
+        "ARRAYAPI_GPU_DEVICE": f"opencl:{kernel_device.index}",
+        "ARRAYAPI_GPU_SCHEDULE": "gpu" if kernel_device.backend == "discrete" else "auto",
+    }
+    assert python(code, **environment) == "135 1 0"
+    assert python(code, **environment) == "135 0 1"
+    (entry,) = (tmp_path / "kernels").iterdir()
+    entry.write_bytes(entry.read_bytes()[:-100])
+    assert python(code, **environment) == "135 1 0"
+
+
+@needs_opencl
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this system")
+def test_a_forked_child_gets_an_error_rather_than_a_hang():
+    code = """
+float(xp.sum(xp.ones(9)))
+if os.fork() == 0:
+    try:
+        float(xp.sum(xp.ones(9)))
+    except xp.DeviceError as error:
+        print(error)
+    sys.stdout.flush()
+    os._exit(0)
+os.wait()
+"""
+    assert "'spawn'" in python(code)
+
+
+def test_threads_share_kernels_and_arrays(each_schedule):
+    x, start = xp.asarray(np.arange(1000)) + 0, threading.Barrier(4)
+
+    def work(k):
+        start.wait()
+        mine = x * k
+        for _ in range(100):
+            mine[1:] += 1
+        return int(xp.sum(mine))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(4))) == [499500 * k + 99900 for k in range(4)]
+
+
+class SmallDriver(HostDriver):
+    info = dataclasses.replace(HostDriver.info, memory_bytes=1 << 20)
+    freed = 0
+
+    def free(self, pointer):
+        self.freed += 1
+
+
+def test_pool_reuses_memory_within_its_bound():
+    pool = Pool(driver := SmallDriver())
+    pointer = pool.allocate(10_000).pointer
+    assert pool.allocate(9_900).pointer is pointer
+    buffers = [pool.allocate(10_000) for _ in range(50)]
+    del buffers
+    assert pool.bytes_in_use == 0
+    assert 0 < pool.bytes_idle <= pool.limit
+    assert driver.freed == 50 - pool.bytes_idle // 10_240
+
+
+def test_pool_empties_itself_before_it_gives_up():
+    pool = Pool(SmallDriver())
+    pool.allocate(100_000)
+    everything = pool.allocate(1 << 20)
+    assert (pool.bytes_idle, pool.bytes_in_use) == (0, everything.capacity)
+    with pytest.raises(MemoryError, match="1,024 bytes: 1,048,576 of its"):
+        pool.allocate(1024)
