@@ -221,3 +221,9 @@ def test_explain_tells_the_kernels_and_runs_none():
     assert "a long reduction is split into parts" in text
     assert text.startswith(f"{launches(lambda: y)} kernels")
     assert xp.explain(y).startswith("0 kernels")
+
+
+def test_value_names_do_not_hide_builtins():
+    # The third value is a log, and a later one calls log2.
+    data = random(20)
+    assert_allclose(xp.log2(xp.log(xp.exp(xp.asarray(data)))), np.log2(data), atol=1e-6)

@@ -5,6 +5,10 @@ and 0-d work therefore call the very same builtins, and agree to the last bit.
 """
 
 import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import ClassVar
 
 from arrayapi_gpu import _ir as ir
@@ -18,6 +22,8 @@ _LANES = 16
 _ITEMS_PER_CORE = 16
 # A tile whose cache lines stay in the first-level cache while it is transposed.
 _TRANSPOSE_POINTS, _TRANSPOSE_LANES = 64, 64
+# Each turn of a rolled loop waits for the one before, so short turns take several vectors at once.
+_INTERLEAVED_BYTES, _SHORT_TURN = 256, 16
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
 
@@ -58,6 +64,16 @@ class CpuSchedule(Schedule):
         return Geometry(tiles, (1, 1), (work.points, points, lanes))
 
 
+def _ways_to_interleave(loop: ir.Loop) -> int:
+    kinds = [type(statement) for statement in loop.body]
+    if ir.Repeat not in kinds or {ir.Wrap, ir.Loop, ir.Accumulate}.intersection(kinds):
+        return 1
+    repeat = next(each for each in loop.body if isinstance(each, ir.Repeat))
+    cost = sum(each.op.op.cost for each in repeat.body if isinstance(each, ir.Apply))
+    widest = max((each.dtype.itemsize for each in repeat.carried), default=1)
+    return min(4, _INTERLEAVED_BYTES // (_LANES * widest)) if cost <= _SHORT_TURN else 1
+
+
 class _CpuEmitter(Emitter):
     width = _LANES
     # Stops Intel's compiler from vectorizing across work-items as well.
@@ -82,9 +98,39 @@ class _CpuEmitter(Emitter):
             first = "get_global_id(0) * size.lanes_per_item"
             end = f"min({i} + size.lanes_per_item, {end})"
         with self.block(f"for (index_t {i} = {first}, end = {end}; {i} < end;)"):
+            if (ways := _ways_to_interleave(loop)) > 1:
+                self.emit_interleaved(loop, ways)
+                return
             self.line(f"int count = end - {i} < {_LANES} ? end - {i} : {_LANES};")
             self.emit_all(loop.body)
             self.line(f"{i} += count;")
+
+    def emit_interleaved(self, loop: ir.Loop, ways: int) -> None:
+        i, names = loop.variable, {loop.variable, "count"}
+        for way in range(ways):
+            # A vector past the end reads the first one again, and stores nothing.
+            left = f"end - {i} - {way * _LANES}"
+            self.line(f"const int count_{way} = clamp({left}, (index_t)0, (index_t){_LANES});")
+            self.line(f"const index_t {i}_{way} = count_{way} ? {i} + {way * _LANES} : {i};")
+        for statement in loop.body:
+            repeat = statement if isinstance(statement, ir.Repeat) else None
+            defined = (*repeat.carried, *repeat.body) if repeat else (statement,)
+            names.update(each.name for each in defined if hasattr(each, "name"))
+            if repeat:
+                self.emit_repeat(repeat, partial(self.copied, names, ways))
+            else:
+                with self.copied(names, ways):
+                    self.emit(statement)
+        self.line(f"{i} += {ways * _LANES};")
+
+    @contextmanager
+    def copied(self, names: set[str], ways: int) -> Iterator[None]:
+        """Repeat the lines emitted inside, with `names` numbered apart in each copy."""
+        start = len(self.lines)
+        yield
+        pattern = re.compile(rf"(?<![.\w])({'|'.join(names)})\b")
+        lines = self.lines[start:]
+        self.lines[start:] = [pattern.sub(rf"\1_{way}", x) for way in range(ways) for x in lines]
 
     def emit(self, statement: ir.Statement) -> None:
         super().emit(statement)

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import ClassVar
 
 from arrayapi_gpu import _dtypes as dt
@@ -116,13 +116,21 @@ class Emitter(ABC):
                 self.emit_accumulate(accumulator, source)
             case ir.Loop():
                 self.emit_loop(statement)
-            case ir.Repeat(turns, carried, body):
-                for each in carried:
-                    self.line(f"{self.type(each.dtype)} {each.name} = {each.first};")
-                with self.block(f"for (index_t turn = 0; turn < {self.size(turns)}; turn++)"):
-                    self.emit_all(body)
-                    for each in carried:
-                        self.line(f"{each.name} = {each.next};")
+            case ir.Repeat():
+                self.emit_repeat(statement)
+
+    def emit_repeat(
+        self, repeat: ir.Repeat, around: Callable[[], AbstractContextManager[None]] = nullcontext
+    ) -> None:
+        """Emit a rolled loop, with all but its header inside `around`."""
+        with around():
+            for each in repeat.carried:
+                self.line(f"{self.type(each.dtype)} {each.name} = {each.first};")
+        header = f"for (index_t turn = 0; turn < {self.size(repeat.turns)}; turn++)"
+        with self.block(header), around():
+            self.emit_all(repeat.body)
+            for each in repeat.carried:
+                self.line(f"{each.name} = {each.next};")
 
     def emit_loop(self, loop: ir.Loop) -> None:
         for each in loop.accumulators:

@@ -77,12 +77,12 @@ class EagerTensor(Tensor):
 
     def apply(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Self:
         arguments = self._arguments(op, operands)
-        if op.op.eager:
-            return self._new(_quietly(op.op.eager, self.xp, *arguments))
+        if op.eager:
+            return self._new(_quietly(op.eager, self.xp, *arguments))
         return self._new(_quietly(getattr(self.xp, op.op.name), *arguments))
 
     def update(self, op: TypedOp, operands: Sequence[Any]) -> None:
-        function = op.op.eager or getattr(self.xp, op.op.name)
+        function = op.eager or getattr(self.xp, op.op.name)
         if isinstance(function, np.ufunc):
             self._check_writable()
             _quietly(function, *self._arguments(op, operands), out=self.array)

@@ -126,7 +126,7 @@ class _Lowering:
 
     def _name(self, value: Value) -> str:
         stem = value.op.op.name if value.op else value.kind
-        return self.names.setdefault(value, f"{stem}{len(self.names)}")
+        return self.names.setdefault(value, f"{stem}_{len(self.names)}")
 
     def _add(self, value: Value, statement: ir.Statement) -> None:
         """Put the statement for `value` in the outermost loop that it can be in."""
