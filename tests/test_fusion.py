@@ -227,3 +227,18 @@ def test_value_names_do_not_hide_builtins():
     # The third value is a log, and a later one calls log2.
     data = random(20)
     assert_allclose(xp.log2(xp.log(xp.exp(xp.asarray(data)))), np.log2(data), atol=1e-6)
+
+
+def test_joining_pending_pieces_computes_each_once():
+    data = random(50, 30)
+    rows = [xp.sqrt(row) * 2 for row in xp.asarray(data)]
+    assert launches(lambda: xp.stack(rows, axis=1)) == len(rows)
+    assert_allclose(xp.stack(rows), np.sqrt(data) * 2, rtol=1e-6)
+
+
+def test_a_written_reduction_keeps_its_value():
+    x, out = xp.asarray(random(3, 500)), xp.asarray(random(4))
+    totals = xp.sum(x, axis=1) * 2
+    out[1:] = totals
+    assert "sum" not in xp.explain(totals)
+    assert_array_equal(totals, out[1:])

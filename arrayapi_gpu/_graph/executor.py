@@ -68,7 +68,7 @@ class _Prepared(NamedTuple):
 def _prepare(runtime: KernelRuntime, key: Key) -> _Prepared:
     planned = plan(key, runtime.schedule, runtime.max_array_bytes)
     last_use = {term: n for n, launch in enumerate(planned.launches) for term in launch.buffers}
-    scratch = {term: n for term, n in last_use.items() if term.stored and term not in planned.kept}
+    scratch = {term: last_use[term] for term in last_use.keys() - planned.kept if term.stored}
     return _Prepared(
         [
             _Step(launch, runtime, [term for term in launch.buffers if scratch.get(term) == n])

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.node import Form, Node, iota_form
@@ -51,6 +52,15 @@ def survey(roots: Sequence[Node]) -> tuple[list[Node], list[int], list[int]]:
     return nodes, edges, outside
 
 
+def has_no_readers(owner: Any) -> bool:
+    """Whether nothing but `owner` refers to its node. This saves searching all that is pending."""
+    return _references(owner) == _OWNED_REFERENCES
+
+
+def _references(owner: Any) -> int:
+    return sys.getrefcount(owner.node)
+
+
 def _number(roots: Sequence[Node]) -> tuple[list[Node], list[int]]:
     nodes, edges = list(roots), []
     numbers = {node: number for number, node in enumerate(nodes)}
@@ -63,5 +73,6 @@ def _number(roots: Sequence[Node]) -> tuple[list[Node], list[int]]:
     return nodes, edges
 
 
-# What `survey` counts for a node that only its list holds; it depends on the Python version.
+# The counts for a node that only a list, or an owner, holds. They depend on the Python version.
 _OWN_REFERENCES = max(map(sys.getrefcount, [Node(iota_form(dt.int64), ())]))
+_OWNED_REFERENCES = _references(SimpleNamespace(node=Node(iota_form(dt.int64), ())))

@@ -6,6 +6,7 @@ from arrayapi_gpu._graph import pending
 from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.node import Node, View, converted, reachable, stored, viewed, write_form
 from arrayapi_gpu._graph.pending import Storage
+from arrayapi_gpu._graph.snapshot import has_no_readers
 from arrayapi_gpu._layout import Layout
 from arrayapi_gpu._ops import TypedOp
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
@@ -46,8 +47,8 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
 def _put(runtime: KernelRuntime, target: Node, layout: Layout, value: Node) -> None:
     form = write_form(value.form.dtype, layout.strides)
     evaluate(runtime, [Node(form, layout.shape, (value, target), layout.offset)])
-    if not value.stored:
-        # The expression may have read what it has now overwritten; its result is there.
+    if not value.stored and target in reachable([value]):
+        # The expression may have read what it has now overwritten, but its result is there.
         result = viewed(target, layout)
         value.form, value.args, value.value = result.form, result.args, result.value
 
@@ -71,6 +72,8 @@ def make_exclusive(storage: Storage, exempt: Node | None = None) -> None:
     """Store the value in a buffer that no pending expression, other than `exempt`, reads."""
     runtime = storage.runtime
     evaluate(runtime, [storage.node])
+    if has_no_readers(storage):
+        return
     old = storage.node
     readers = _readers(old, [each.node for each in pending.live(runtime)], exempt)
     # Either the readers get their values now or the writer gets a copy, whichever is less.

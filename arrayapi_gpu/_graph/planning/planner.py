@@ -174,9 +174,10 @@ def _groups(ordered: list[Term]) -> list[list[Term]]:
         alone = term.solo or isinstance(term.form, Write)
         candidates = alike[level[term], term.shape, term.parts, term if alone else None]
         for group in candidates:
-            related = any(inputs[term] & inputs[each] for each in group)
-            if len(group) < _MAX_SIBLINGS and (related or term.barrier):
+            if term.barrier or any(inputs[term] & inputs[each] for each in group):
                 group.append(term)
+                if len(group) == _MAX_SIBLINGS:
+                    candidates.remove(group)
                 break
         else:
             candidates.append([term])

@@ -1,6 +1,6 @@
 """Which intermediate values to store for the arrays and expressions that outlive a launch."""
 
-from arrayapi_gpu._graph.node import Data, View
+from arrayapi_gpu._graph.node import Data, View, Write
 from arrayapi_gpu._graph.planning.terms import Costs, Reason, Term
 
 # Writing a value and reading it back costs about as many cycles a vector as this.
@@ -17,6 +17,8 @@ def is_affordable(nbytes: int, largest_source: int) -> bool:
 def retain(ordered: list[Term], max_bytes: int) -> None:
     """Mark what to store so that later recomputation is bounded and gives the same bits."""
     costs = Costs()
+    # The source of a write is nearly always a temporary, though the caller still holds it.
+    written = {term.args[0] for term in ordered if isinstance(term.form, Write)}
     largest_source: dict[Term, int] = {}
     builds_on_old: dict[Term, bool] = {}
     for term in ordered:
@@ -26,7 +28,7 @@ def retain(ordered: list[Term], max_bytes: int) -> None:
             not arg.stored and (arg.passed_over or builds_on_old[arg]) for arg in term.args
         )
         cost = costs.add(term, loaded=term.loops)
-        if term.escapes and not term.stored and term.nbytes <= max_bytes:
+        if term.escapes and not (term.stored or term in written) and term.nbytes <= max_bytes:
             if builds_on_old[term] and is_affordable(term.nbytes, largest_source[term]):
                 term.stored = Reason.CARRIED
             elif cost > DEAR and is_affordable(term.nbytes, largest_source[term]):

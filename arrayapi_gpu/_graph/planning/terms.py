@@ -104,9 +104,6 @@ def build_terms(key: Key) -> list[Term]:
     edges = iter(key.edges)
     for term in terms:
         term.args = [terms[number] for number in islice(edges, _arity(term.form))]
-        if isinstance(term.form, Write):
-            # After the write, this value is read back from where it went.
-            term.args[0].escapes = False
     return terms
 
 
