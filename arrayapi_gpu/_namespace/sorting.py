@@ -1,3 +1,28 @@
 """The standard's sorting functions."""
 
-__all__: list[str] = []
+import numpy as np
+
+from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._layout import as_axis
+from arrayapi_gpu._routines import sort as routines
+
+__all__ = ["argsort", "sort"]
+
+
+def argsort(
+    x: GPUArray, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+) -> GPUArray[np.int64]:
+    """Return the positions that `sort` takes the elements from. Ties always keep their order."""
+    tensor = tensor_of(x)
+    return wrap(routines.argsort(tensor, as_axis(axis, len(tensor.shape)), descending=descending))
+
+
+def sort(
+    x: GPUArray, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+) -> GPUArray:
+    """Return a copy sorted along `axis`. Ties, such as -0.0 and 0.0, always keep their order.
+
+    NaN counts as the highest value. Complex numbers go by real part, then by imaginary part.
+    """
+    tensor = tensor_of(x)
+    return wrap(routines.sort(tensor, as_axis(axis, len(tensor.shape)), descending=descending))

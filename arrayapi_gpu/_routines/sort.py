@@ -1,0 +1,56 @@
+"""Stable sorting along an axis. NaN counts as the highest value."""
+
+import math
+from collections.abc import Callable
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._graph.dispatch import apply, full, reshape
+from arrayapi_gpu._graph.eager import EagerTensor
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._indexing import along
+from arrayapi_gpu._ops import table
+from arrayapi_gpu._routines import host_sort
+from arrayapi_gpu._routines.merge_sort import merge_sort
+
+
+def sort(x: Tensor, axis: int, *, descending: bool = False) -> Tensor:
+    if 0 in x.shape or x.shape[axis] == 1:
+        return x.astype(x.dtype)
+    return _along(_sort_rows, x, axis, descending, x.dtype)
+
+
+def argsort(x: Tensor, axis: int, *, descending: bool = False) -> Tensor:
+    if 0 in x.shape or x.shape[axis] == 1:
+        return full(x.device, x.shape, 0, dt.int64)
+    order = _along(_argsort_rows, x, axis, descending, dt.int64)
+    return apply(table.SUBTRACT, x.shape[axis] - 1, order) if descending else order
+
+
+def _sort_rows(x: Tensor) -> Tensor:
+    if x.device._driver.info.shares_host_memory:
+        return host_sort.sort_rows(x)
+    return merge_sort(x, with_order=False)[0]
+
+
+def _argsort_rows(x: Tensor) -> Tensor:
+    if x.device._driver.info.shares_host_memory:
+        return host_sort.argsort_rows(x)
+    return merge_sort(x, with_order=True)[1]
+
+
+def _along(
+    on_rows: Callable[[Tensor], Tensor], x: Tensor, axis: int, descending: bool, dtype: DType
+) -> Tensor:
+    """Apply a function of a matrix's rows along `axis`, from the far end if `descending`."""
+    last, length = len(x.shape) - 1, x.shape[axis]
+    # Reversing before and after an ascending sort keeps ties in their order.
+    direction = range(length)[:: -1 if descending else 1]
+    x = x.select(along(x.shape, axis, direction))
+    x = x.permute((*range(axis), *range(axis + 1, last + 1), axis))
+    result = reshape(on_rows(reshape(x, (math.prod(x.shape[:-1]), length))), x.shape)
+    result = result.permute((*range(axis), last, *range(axis, last)))
+    result = result.select(along(result.shape, axis, direction))
+    # Other libraries refuse negative strides, and kernels are fastest on C order.
+    keep = not descending and (axis == last or isinstance(result, EagerTensor))
+    return result if keep and result.dtype is dtype else result.astype(dtype)
