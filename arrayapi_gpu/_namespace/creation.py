@@ -152,10 +152,12 @@ def _diagonals(device: Device, rows: int, columns: int) -> GPUArray:
 def from_dlpack(
     x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> GPUArray:
-    """Make an array of another library's. It shares the memory where the device can."""
-    if isinstance(x, GPUArray):
-        return asarray(x[...], device=device, copy=copy)
-    return wrap(dlpack.consume(x, None if device is None else Device(device), copy))
+    """Make an array of another library's. It shares the memory where the device can.
+
+    By default a CPU array goes to the current device if that is a CPU, and otherwise to `host`.
+    """
+    source = x._tensor if isinstance(x, GPUArray) else x
+    return wrap(dlpack.consume(source, None if device is None else Device(device), copy))
 
 
 def full(
