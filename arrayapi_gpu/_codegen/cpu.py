@@ -101,9 +101,15 @@ class _CpuEmitter(Emitter):
             if (ways := _ways_to_interleave(loop)) > 1:
                 self.emit_interleaved(loop, ways)
                 return
-            self.line(f"int count = end - {i} < {_LANES} ? end - {i} : {_LANES};")
+            self.line(f"int count = {_LANES};")
+            self.emit_limit(f"end - {i}")
             self.emit_all(loop.body)
-            self.line(f"{i} += count;")
+            wraps = any(isinstance(statement, ir.Wrap) for statement in loop.body)
+            self.line(f"{i} += {'count' if wraps else _LANES};")
+
+    def emit_limit(self, room: str) -> None:
+        # As a branch, this stays off the path from one turn of the loop to the next.
+        self.line(f"if (__builtin_expect({room} < count, 0)) count = {room};")
 
     def emit_interleaved(self, loop: ir.Loop, ways: int) -> None:
         i, names = loop.variable, {loop.variable, "count"}
@@ -138,7 +144,7 @@ class _CpuEmitter(Emitter):
             # End the vector where the index wraps, so that its lanes stay evenly spaced.
             rising = statement.index.lane_step == 1
             room = f"{self.size(statement.extent)} - " if rising else "1 + "
-            self.line(f"if ({room}{statement.name} < count) count = {room}{statement.name};")
+            self.emit_limit(room + statement.name)
 
     def load(self, load: ir.Load, part: int) -> str:
         address, step = self.address(load, part), self.real_step(load)
