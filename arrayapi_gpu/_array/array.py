@@ -2,7 +2,7 @@
 
 import importlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import EllipsisType, ModuleType
 from typing import TYPE_CHECKING, Any, Generic, Self, SupportsIndex, TypeAlias
 
@@ -28,7 +28,9 @@ else:
     ScalarT = TypeVar("ScalarT", bound=np.generic, covariant=True)
 
 Operand: TypeAlias = "GPUArray | complex | np.generic | NDArray[Any]"
-_KeyItem: TypeAlias = "SupportsIndex | slice | EllipsisType | GPUArray | NDArray[Any] | None"
+_KeyItem: TypeAlias = (
+    "SupportsIndex | slice | EllipsisType | GPUArray | NDArray[Any] | Sequence[Any] | None"
+)
 Key: TypeAlias = "_KeyItem | tuple[_KeyItem, ...]"
 
 
@@ -148,12 +150,11 @@ class GPUArray(Generic[ScalarT]):
         subscript.put(self._tensor, self._key(key), source)
 
     def _key(self, key: Any) -> tuple[Any, ...]:
-        """Return the key as a tuple, with tensors for its arrays and lists."""
+        """Return the key as a tuple, with tensors for its arrays."""
         items = key if isinstance(key, tuple) else (key,)
         if subscript.PLAIN_TYPES.issuperset(map(type, items)):
             return items
-        arrays = (GPUArray, np.ndarray, list, tuple)
-        return tuple(_operand(i, self.device) if isinstance(i, arrays) else i for i in items)
+        return tuple(item._tensor if isinstance(item, GPUArray) else item for item in items)
 
     def _item(self, verb: str) -> Any:
         if self.shape:
