@@ -16,6 +16,7 @@ from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.node import Node
 from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu.backends import Program
@@ -43,13 +44,14 @@ def launch(
     *,
     outputs: Sequence[Tensor],
     inputs: Sequence[Tensor] = (),
-    values: Sequence[np.generic] = (),
+    values: Sequence[np.generic | NDArray[Any]] = (),
 ) -> None:
     """Queue `kernel` with the arguments `outputs`, `inputs`, `values`, in that order.
 
     An input arrives as a pointer to its elements in C order, with booleans as bytes of 0 or 1.
     An output arrives as a pointer to the start of its *storage*, and may be read as well. The
     kernel must not count on an input that shares an output's storage keeping its old contents.
+    A NumPy array among the values arrives as a struct of its elements.
     """
     written, read = [_lazy(each).storage for each in outputs], list(map(_lazy, inputs))
     runtime = written[0].runtime
@@ -91,3 +93,16 @@ def on_host(function: Callable[..., Any], *inputs: Tensor) -> list[Tensor]:
     arrays: Sequence[NDArray[Any]] = results if isinstance(results, tuple) else (results,)
     make, eager = tensor_type(device).from_host, device._runtime is None
     return [make(device, np.asarray(array), share=eager) for array in arrays]
+
+
+def into_host_memory(
+    function: Callable[..., Any], *inputs: Tensor, shape: Shape, dtype: DType
+) -> Tensor:
+    """Like `on_host` for a function of one result, which it can write in place as `out=`."""
+    device = inputs[0].device
+    if device._runtime is None or not device._driver.info.shares_host_memory:
+        return on_host(function, *inputs)[0]
+    result = LazyTensor.empty(device, shape, dtype)
+    with np.errstate(all="ignore"):
+        function(*(each.to_host(share=True) for each in inputs), out=result.to_host(share=True))
+    return result

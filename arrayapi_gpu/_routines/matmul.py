@@ -1,0 +1,74 @@
+"""Matrix and dot products: whether each is fused, given to BLAS, or run by a kernel of its own."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._graph.dispatch import apply, full, reduce, reshape
+from arrayapi_gpu._graph.lazy import LazyTensor
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import Shape, as_shape, broadcast_shapes
+from arrayapi_gpu._ops import table
+from arrayapi_gpu._routines import matmul_kernels
+from arrayapi_gpu._routines.launching import into_host_memory, on_host
+from arrayapi_gpu._routines.matrices import transposed
+
+# Fused kernels write out an axis this short.
+_TINY = 4
+# From this many multiplications on, two conversions cost less than NumPy's integer loop.
+_WORTH_CONVERTING = 1 << 15
+
+
+def dot(a: Tensor, b: Tensor) -> Tensor:
+    """Sum ``conj(a) * b`` over the last axis, of tensors with one dtype and device."""
+    if not isinstance(a, LazyTensor):
+        return on_host(np.vecdot, a, b)[0]
+    terms = apply(table.MULTIPLY, apply(table.CONJ, a) if a.dtype.kind == "c" else a, b)
+    return reduce(table.SUM, terms, (len(terms.shape) - 1,), False, a.dtype)
+
+
+def matmul(a: Tensor, b: Tensor) -> Tensor:
+    """Multiply stacks of matrices that have one dtype and device, and inner axes that match."""
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    shape = as_shape((*broadcast_shapes(a.shape[:-2], b.shape[:-2]), rows, columns))
+    if 0 in shape or depth == 0:
+        return full(a.device, shape, 0, a.dtype)
+    # One matrix against a whole stack is a single product, which reuses it far better.
+    if (count := math.prod(shape[:-2])) > 1:
+        if math.prod(b.shape[:-2]) == 1 and (tall := a.reshape((count * rows, depth))):
+            return reshape(matmul(tall, reshape(b, (depth, columns))), shape)
+        if math.prod(a.shape[:-2]) == 1 and columns == 1:
+            return reshape(matmul(transposed(b), transposed(a)), shape)
+    return _product(a, b, shape)
+
+
+def _product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
+    (rows, depth), columns, dtype = a.shape[-2:], b.shape[-1], a.dtype
+    if not isinstance(a, LazyTensor):
+        converts = dtype.kind in "biu" and min(rows, depth, columns) > _TINY
+        worthwhile = converts and math.prod(shape) * depth >= _WORTH_CONVERTING
+        return on_host(_exact_product if worthwhile else np.matmul, a, b)[0]
+    has_blas = a.device._driver.info.shares_host_memory and dtype.kind in "fc"
+    if 1 in (rows, columns) or depth <= _TINY or (rows * columns <= _TINY**2 and not has_blas):
+        left, right = reshape(a, (*a.shape, 1)), reshape(b, (*b.shape[:-2], 1, depth, columns))
+        terms = apply(table.MULTIPLY, left, right)
+        return reduce(table.SUM, terms, (len(shape) - 1,), False, dtype)
+    if dtype is dt.bool_:
+        # Counts may round, but never to zero.
+        counts = _product(a.astype(dt.float32), b.astype(dt.float32), shape)
+        return counts.astype(dtype)
+    if has_blas:
+        return into_host_memory(np.matmul, a, b, shape=shape, dtype=dtype)
+    return matmul_kernels.product(a, b, shape[:-2])
+
+
+def _exact_product(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """Multiply integers with BLAS if no sum can be too large for a double to hold exactly."""
+    bound = a.shape[-1] * math.prod(max(int(x.max()), -int(x.min())) for x in (a, b))
+    product: NDArray[Any] = np.matmul(a, b, dtype=np.float64 if bound <= 2**53 else None)
+    # Only integers wrap when they are narrowed.
+    whole = product.astype(np.int64) if product.dtype.kind == "f" else product
+    return whole.astype(a.dtype, copy=False)

@@ -1,1 +1,0 @@
-"""The standard's `linalg` extension."""

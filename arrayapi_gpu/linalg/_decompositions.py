@@ -1,0 +1,102 @@
+"""QR, SVD, the eigenproblems and what is built on them. These run in the host's LAPACK.
+
+On a device with memory of its own that means a copy each way, which `stats().host_routines` counts.
+"""
+
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from arrayapi_gpu._array import GPUArray, operands, wrap
+from arrayapi_gpu._dtypes import real_part
+from arrayapi_gpu._graph.dispatch import check_same_device, full
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import check_broadcast
+from arrayapi_gpu._routines import lapack
+from arrayapi_gpu._routines.launching import on_host
+from arrayapi_gpu.linalg._arguments import floating, matrices, squares
+
+
+class EigResult(NamedTuple):
+    eigenvalues: GPUArray
+    eigenvectors: GPUArray
+
+
+class EighResult(NamedTuple):
+    eigenvalues: GPUArray
+    eigenvectors: GPUArray
+
+
+class QRResult(NamedTuple):
+    Q: GPUArray
+    R: GPUArray
+
+
+class SVDResult(NamedTuple):
+    U: GPUArray
+    S: GPUArray
+    Vh: GPUArray
+
+
+def eig(x: GPUArray, /) -> EigResult:
+    """Return each matrix's eigenvalues and, as columns, its eigenvectors. Both are complex."""
+    return EigResult(*map(wrap, on_host(lapack.eig, floating(squares("eig", x)))))
+
+
+def eigh(x: GPUArray, /) -> EighResult:
+    """Return ascending eigenvalues, and eigenvectors, from Hermitian matrices' lower triangles."""
+    return EighResult(*map(wrap, on_host(np.linalg.eigh, floating(squares("eigh", x)))))
+
+
+def eigvals(x: GPUArray, /) -> GPUArray:
+    """Return each matrix's eigenvalues, as complex numbers."""
+    return wrap(*on_host(lapack.eigvals, floating(squares("eigvals", x))))
+
+
+def eigvalsh(x: GPUArray, /) -> GPUArray:
+    """Return ascending eigenvalues from Hermitian matrices' lower triangles."""
+    return wrap(*on_host(np.linalg.eigvalsh, floating(squares("eigvalsh", x))))
+
+
+def matrix_rank(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:
+    """Count the singular values above `rtol` (by default ``max(M, N) * eps``) of the largest."""
+    return wrap(*on_host(lapack.matrix_rank, *_with_tolerance("matrix_rank", x, rtol)))
+
+
+def pinv(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:
+    """Return each pseudo-inverse, from the singular values that `matrix_rank` counts."""
+    return wrap(*on_host(lapack.pinv, *_with_tolerance("pinv", x, rtol)))
+
+
+def qr(x: GPUArray, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+    """Factor each matrix into orthonormal columns and an upper triangle."""
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"qr: mode must be 'reduced' or 'complete', got {mode!r}")
+    factors = on_host(partial(np.linalg.qr, mode=mode), floating(matrices("qr", x)))
+    return QRResult(*map(wrap, factors))
+
+
+def svd(x: GPUArray, /, *, full_matrices: bool = True) -> SVDResult:
+    """Factor each matrix as ``U @ diag(S) @ Vh``, with `S` descending."""
+    decompose = partial(lapack.svd, full_matrices=full_matrices)
+    return SVDResult(*map(wrap, on_host(decompose, floating(matrices("svd", x)))))
+
+
+def svdvals(x: GPUArray, /) -> GPUArray:
+    """Return each matrix's singular values, descending."""
+    return wrap(*on_host(lapack.svdvals, floating(matrices("svdvals", x))))
+
+
+def _with_tolerance(name: str, x: GPUArray, rtol: float | GPUArray | None) -> tuple[Tensor, Tensor]:
+    a = floating(matrices(name, x))
+    if rtol is None:
+        rtol = max(a.shape[-2:]) * float(np.finfo(a.dtype).eps)
+    _, tolerance = operands(wrap(a), rtol)
+    if not isinstance(tolerance, Tensor):
+        return a, full(a.device, (), tolerance, real_part(a.dtype))
+    if tolerance.dtype.kind == "c":
+        raise TypeError(f"{name}: rtol must be real, got {tolerance.dtype}")
+    check_same_device(name, a, tolerance)
+    check_broadcast(tolerance.shape, a.shape[:-2])
+    return a, tolerance
