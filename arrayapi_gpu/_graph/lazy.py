@@ -1,7 +1,6 @@
 """Tensors on kernel devices, where a call records an expression and returns."""
 
 import math
-import weakref
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from arrayapi_gpu._dtypes import DType, PyScalar, element_bytes
 from arrayapi_gpu._graph import node as nodes
-from arrayapi_gpu._graph import pending, writes
+from arrayapi_gpu._graph import pending, sharing, writes
 from arrayapi_gpu._graph.executor import lock
 from arrayapi_gpu._graph.node import Node
 from arrayapi_gpu._graph.planning.retention import is_affordable
@@ -20,8 +19,6 @@ from arrayapi_gpu._layout import Layout, Shape, reduced_shape
 from arrayapi_gpu._ops import Reduction, TypedOp
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
-from arrayapi_gpu._runtime.pool import Buffer
-from arrayapi_gpu.pointers import HostPtr
 
 
 class LazyTensor(Tensor):
@@ -49,6 +46,10 @@ class LazyTensor(Tensor):
     def layout(self) -> Layout:
         return Layout.dense(self.shape) if self.base is None else self._layout
 
+    @property
+    def writable(self) -> bool:
+        return self.base is None or self._writable
+
     def read(self) -> Node:
         """Return an expression for the elements as they are now."""
         return self.node if self.base is None else nodes.viewed(self.base.node, self._layout)
@@ -72,22 +73,10 @@ class LazyTensor(Tensor):
 
     @classmethod
     def _adopt(cls, device: Device, runtime: KernelRuntime, array: NDArray[Any]) -> Self:
-        first, width = HostPtr.of(array), array.itemsize
         if not runtime.driver.info.shares_host_memory:
             raise ValueError(f"{device} cannot use host memory without a copy")
-        if any(distance % width for distance in (first.address, *array.strides)):
-            raise ValueError(f"{device} cannot use a misaligned array without a copy")
-        pairs = zip(array.strides, array.shape, strict=True)
-        strides = tuple(stride // width if extent > 1 else 0 for stride, extent in pairs)
-        low, high = Layout(array.shape, strides, 0).span()
-        pointer = runtime.driver.adopt(first + low * width, (high - low + 1) * width)
-        # Kernels take whole allocations, so the pointer's offset moves into the layout.
-        offset = pointer.offset // width - low
-        buffer = Buffer(pointer + -pointer.offset, 0, None)
-        buffer.sharers = 1
-        storage = cls(device, nodes.stored(buffer, (offset + high + 1,), array.dtype))
-        storage.node.depth = pending.SHARED
-        return storage._view(Layout(array.shape, strides, offset), writable=array.flags.writeable)
+        node, layout = sharing.adopt(runtime, array)
+        return cls(device, node)._view(layout, writable=array.flags.writeable)
 
     @classmethod
     def empty(cls, device: Device, shape: Shape, dtype: DType) -> Self:
@@ -118,22 +107,10 @@ class LazyTensor(Tensor):
             return self.runtime.download(storage.node.value, layout.offset, self.shape, self.dtype)
 
     def _export(self) -> NDArray[Any]:
-        storage, driver, width = self.storage, self.runtime.driver, self.dtype.itemsize
-        if not driver.info.shares_host_memory:
+        if not self.runtime.driver.info.shares_host_memory:
             raise BufferError(f"the host cannot reach the memory of {self.device} without a copy")
-        with lock:
-            writes.make_exclusive(storage)
-            driver.synchronize()
-            node = storage.node
-            address = driver.host_pointer(node.value.pointer).address
-            memory = HostPtr(address, node.value).as_bytes(node.nbytes)
-            node.value.sharers += 1
-            node.depth = pending.SHARED
-            weakref.finalize(memory, _unshare, node.value)
-        shape, strides, offset = self.layout
-        byte_strides = tuple(stride * width for stride in strides)
-        array: NDArray[Any] = np.ndarray(shape, self.dtype, memory, offset * width, byte_strides)
-        array.flags.writeable = self.base is None or self._writable
+        array = sharing.host_view(self.storage, self.layout)
+        array.flags.writeable = self.writable
         return array
 
     def _expression(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Node:
@@ -212,7 +189,3 @@ class LazyTensor(Tensor):
     def reshape(self, shape: Shape) -> Self | None:
         layout = self.layout.reshape(shape)
         return None if layout is None else self._view(layout)
-
-
-def _unshare(buffer: Buffer) -> None:
-    buffer.sharers -= 1
