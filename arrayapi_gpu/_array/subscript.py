@@ -1,45 +1,143 @@
-"""What `x[key]` and `x[key] = value` do. Arrays in a key have become tensors."""
+"""What `x[key]` and `x[key] = value` do. A `GPUArray` in a key has become its tensor."""
 
+import math
 from typing import Any
 
+import numpy as np
+
+from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.dispatch import Operand
 from arrayapi_gpu._graph.tensor import Tensor
-from arrayapi_gpu._indexing import parse_basic
+from arrayapi_gpu._indexing import AdvancedIndex, ArrayItem, parse_advanced, parse_basic
+from arrayapi_gpu._layout import Shape, broadcast_shapes, check_broadcast
 from arrayapi_gpu._ops import table
+from arrayapi_gpu._routines import compaction, gather, transfer
 
 PLAIN_TYPES = frozenset((int, slice, type(None), type(...)))
+_ARRAY_TYPES = (Tensor, np.ndarray, list, tuple, range, bool, np.bool_)
 
 
 def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
-    if not PLAIN_TYPES.issuperset(map(type, key)):
-        key = tuple(map(_plain, key))
-    return x.select(parse_basic(key, x.shape))
+    if PLAIN_TYPES.issuperset(map(type, key)):
+        return x.select(parse_basic(key, x.shape))
+    items = tuple(_item(x, each) for each in key)
+    if ArrayItem not in map(type, items):
+        view = x.select(parse_basic(items, x.shape))
+        # A 0-d array selects as an integer does, but gives a copy as other arrays do.
+        return view.astype(x.dtype) if any(isinstance(i, _ARRAY_TYPES) for i in key) else view
+    index = parse_advanced(items, x.shape)
+    view, mask = _view(x, index), _sole_mask(index)
+    if mask is not None and mask.shape == view.shape:
+        return compaction.compress(view, mask)
+    view, indices = _positions(view, index)
+    return gather.gather(view, index.axis, indices)
 
 
 def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:
-    if len(key) == 1 and isinstance(mask := key[0], Tensor) and mask.dtype.kind == "b":
-        _put_masked(x, mask, value)
-    else:
-        dispatch.assign(get(x, key), value)
+    if not PLAIN_TYPES.issuperset(map(type, key)):
+        key = tuple(_item(x, each) for each in key)
+        if ArrayItem in map(type, key):
+            return _put_advanced(x, parse_advanced(key, x.shape), value)
+    return dispatch.assign(x.select(parse_basic(key, x.shape)), value)
 
 
-def _plain(item: Any) -> Any:
-    if not isinstance(item, Tensor):
+def index_array(x: Tensor, item: Any) -> Tensor:
+    """Return an integer or boolean tensor on the device of `x`."""
+    if isinstance(item, Tensor):
+        dispatch.check_same_device("indexing", x, item)
+    elif not isinstance(item, np.ndarray):
+        # An empty list has no dtype of its own.
+        item = np.asarray(item)
+        item = item if item.size else item.astype(dt.int64)
+    if item.dtype.kind not in "biu":
+        raise IndexError(f"an array used as an index must be integer or boolean, not {item.dtype}")
+    return item if isinstance(item, Tensor) else transfer.upload(item, x.device)
+
+
+def common_shape(*shapes: Shape) -> Shape:
+    try:
+        return broadcast_shapes(*shapes)
+    except ValueError:
+        listed = " ".join(map(str, shapes))
+        raise IndexError(f"indices could not be broadcast together with shapes {listed}") from None
+
+
+def _item(x: Tensor, item: Any) -> Any:
+    if not isinstance(item, _ARRAY_TYPES):
         return item
-    if item.shape or item.dtype.kind not in "iu":
-        raise IndexError("indexing with arrays is not supported, except for `x[mask] = scalar`")
-    return item.to_host().item()
+    array = index_array(x, item)
+    is_mask = array.dtype is dt.bool_
+    return ArrayItem(array, is_mask) if is_mask or array.shape else array.to_host().item()
 
 
-def _put_masked(x: Tensor, mask: Tensor, value: Operand) -> None:
-    dispatch.check_same_device("assignment", x, mask)
-    if mask.shape != x.shape[: len(mask.shape)]:
-        raise IndexError(f"a mask of shape {mask.shape} does not match an array of shape {x.shape}")
-    rest = x.shape[len(mask.shape) :]
-    if isinstance(value, Tensor) and value.shape:
-        raise IndexError("only a scalar can be assigned through a mask")
-    filler = dispatch.full(x.device, (), 0, x.dtype)
-    dispatch.assign(filler, value)
-    wide = dispatch.reshape(mask, mask.shape + (1,) * len(rest)) if rest else mask
-    dispatch.update(x, table.WHERE, wide, filler, x)
+def _view(x: Tensor, index: AdvancedIndex) -> Tensor:
+    return x.select(index.basic).permute(index.order)
+
+
+def _mask(item: ArrayItem) -> Tensor:
+    mask: Tensor = item.array
+    return mask if mask.shape else dispatch.reshape(mask, (1,))
+
+
+def _sole_mask(index: AdvancedIndex) -> Tensor | None:
+    item = index.arrays[0][0]
+    return _mask(item) if item.is_mask and len(index.arrays) == 1 else None
+
+
+def _positions(view: Tensor, index: AdvancedIndex) -> tuple[Tensor, list[Tensor]]:
+    """Return a view, and checked integer arrays for its axes from `index.axis` on."""
+    indices: list[Tensor] = []
+    unchecked = []
+    for item, axis in index.arrays:
+        at = index.axis + len(indices)
+        if not item.is_mask:
+            indices.append(item.array)
+            unchecked.append((item.array, axis, view.shape[at]))
+            continue
+        mask = _mask(item)
+        # If the mask's axes can be viewed as one, there is no need to work out coordinates.
+        after = view.shape[at + len(mask.shape) :]
+        merged = view.reshape((*view.shape[:at], math.prod(mask.shape), *after))
+        indices += compaction.nonzero(mask) if merged is None else [compaction.flat_nonzero(mask)]
+        view = merged or view
+    if 0 not in common_shape(*(each.shape for each in indices)):
+        gather.check_bounds(unchecked)
+    return view, indices
+
+
+def _put_advanced(x: Tensor, index: AdvancedIndex, value: Operand) -> None:
+    if isinstance(value, Tensor):
+        dispatch.check_same_device("assignment", x, value)
+    else:
+        value = dispatch.full(x.device, (), value, x.dtype)
+    view, mask, axis = _view(x, index), _sole_mask(index), index.axis
+    if mask is not None:
+        before, after = view.shape[:axis], view.shape[axis + len(mask.shape) :]
+        spread = _with_ndim(value, axis + 1 + len(after))
+        if spread.shape[axis] == 1:
+            # Every selected slice gets the same, so this is elementwise, and fuses.
+            check_broadcast(spread.shape, (*before, 1, *after))
+            shape = (*spread.shape[:axis], *[1] * len(mask.shape), *spread.shape[axis + 1 :])
+            filler = _reshaped(spread, shape) if math.prod(shape) != 1 else _reshaped(value, ())
+            filler = filler if filler.dtype is x.dtype else filler.astype(x.dtype)
+            wide = _reshaped(mask, (*mask.shape, *[1] * len(after)))
+            return dispatch.update(view, table.WHERE, wide, filler, view)
+    view, indices = _positions(view, index)
+    shape = gather.selected_shape(view.shape, axis, indices)
+    value = _with_ndim(value, len(shape))
+    check_broadcast(value.shape, shape)
+    distinct = all(item.is_mask for item, _ in index.arrays)
+    return gather.scatter(view, axis, indices, value, distinct=distinct)
+
+
+def _with_ndim(value: Tensor, ndim: int) -> Tensor:
+    """Add or drop leading axes of extent 1. Others stay, for `check_broadcast` to refuse."""
+    extra = len(value.shape) - ndim
+    if extra > 0 and set(value.shape[:extra]) != {1}:
+        return value
+    return _reshaped(value, (1,) * -extra + value.shape[max(extra, 0) :])
+
+
+def _reshaped(x: Tensor, shape: Shape) -> Tensor:
+    return x if x.shape == shape else dispatch.reshape(x, shape)

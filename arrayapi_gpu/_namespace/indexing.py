@@ -1,3 +1,47 @@
 """The standard's indexing functions."""
 
-__all__: list[str] = []
+from arrayapi_gpu._array import GPUArray, subscript, tensor_of, wrap
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import Shape, as_axis
+from arrayapi_gpu._routines import gather
+
+__all__ = ["take", "take_along_axis"]
+
+
+def as_sole_axis(axis: int | None, shape: Shape, name: str) -> int:
+    """Read an axis that may be left out only if there is no other."""
+    if axis is None and len(shape) > 1:
+        raise ValueError(f"{name} needs an axis for an array of shape {shape}")
+    return as_axis(0 if axis is None else axis, len(shape))
+
+
+def _positions(name: str, x: Tensor, indices: GPUArray) -> Tensor:
+    index = subscript.index_array(x, tensor_of(indices) if type(indices) is GPUArray else indices)
+    if index.dtype.kind == "b":
+        raise IndexError(f"{name} needs integer indices; to select by a mask, use x[mask]")
+    return index
+
+
+def take(x: GPUArray, indices: GPUArray, /, *, axis: int | None = None) -> GPUArray:
+    """Return the slices at these positions along `axis`. Negative ones count from the end."""
+    tensor = tensor_of(x)
+    axis = as_sole_axis(axis, tensor.shape, "take")
+    index = _positions("take", tensor, indices)
+    gather.check_bounds([(index, axis, tensor.shape[axis])])
+    return wrap(gather.gather(tensor, axis, [index]))
+
+
+def take_along_axis(x: GPUArray, indices: GPUArray, /, *, axis: int = -1) -> GPUArray:
+    """Index each line along `axis` by the matching line of `indices`. Other axes broadcast."""
+    tensor = tensor_of(x)
+    axis = as_axis(axis, len(tensor.shape))
+    index = _positions("take_along_axis", tensor, indices)
+    if len(index.shape) != len(tensor.shape):
+        raise ValueError(
+            f"indices of shape {index.shape} need as many axes as x, of shape {tensor.shape}"
+        )
+    shape = subscript.common_shape(
+        (*tensor.shape[:axis], 1, *tensor.shape[axis + 1 :]), index.shape
+    )
+    gather.check_bounds([(index, axis, tensor.shape[axis])])
+    return wrap(gather.gather_along(tensor, index, axis, shape))

@@ -16,8 +16,8 @@ class Info:
 
     def capabilities(self) -> dict[str, Any]:
         return {
-            "boolean indexing": False,
-            "data-dependent shapes": False,
+            "boolean indexing": True,
+            "data-dependent shapes": True,
             "max dimensions": MAX_NDIM,
         }
 

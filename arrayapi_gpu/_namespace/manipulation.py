@@ -1,6 +1,7 @@
 """The standard's manipulation functions. They return views wherever NumPy does."""
 
 import math
+import operator
 from collections.abc import Sequence
 
 from arrayapi_gpu import _dtypes as dt
@@ -10,6 +11,7 @@ from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._layout import AxisLike, Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape
+from arrayapi_gpu._routines import compaction
 
 __all__ = [
     "broadcast_arrays",
@@ -20,6 +22,7 @@ __all__ = [
     "flip",
     "moveaxis",
     "permute_dims",
+    "repeat",
     "reshape",
     "roll",
     "squeeze",
@@ -118,6 +121,31 @@ def permute_dims(x: GPUArray, /, axes: tuple[int, ...]) -> GPUArray:
     if len(order) != len(tensor.shape):
         raise ValueError(f"axes {axes} are not a permutation for an array of shape {tensor.shape}")
     return wrap(tensor.permute(order))
+
+
+def repeat(x: GPUArray, repeats: int | GPUArray, /, *, axis: int | None = None) -> GPUArray:
+    """Repeat each element along `axis`, or of the flattened array, this many times."""
+    tensor, counts = operands(wrap(tensor_of(x)), repeats)
+    if axis is None or not tensor.shape:
+        tensor = dispatch.reshape(tensor, (math.prod(tensor.shape),))
+    axis = as_axis(axis or 0, len(tensor.shape))
+    before, extent, after = tensor.shape[:axis], tensor.shape[axis], tensor.shape[axis + 1 :]
+    if isinstance(counts, Tensor):
+        dispatch.check_same_device("repeat", tensor, counts)
+        if counts.dtype.kind not in "biu" and 0 not in counts.shape:
+            raise TypeError(f"repeats must be integers, not {counts.dtype}")
+        _layout.check_broadcast(counts.shape, (extent,))
+        if math.prod(counts.shape) != 1:
+            return wrap(compaction.repeat(tensor, counts, axis))
+        counts = counts.to_host().item()
+    if (count := operator.index(counts)) < 0:
+        raise ValueError(f"repeats must not be negative, got {count}")
+    shape = as_shape((*before, extent * count, *after))
+    if 0 in shape:
+        return wrap(type(tensor).empty(tensor.device, shape, tensor.dtype))
+    spaced = dispatch.reshape(tensor, (*before, extent, 1, *after))
+    repeated = spaced.broadcast_to((*before, extent, count, *after))
+    return wrap(dispatch.reshape(repeated.astype(tensor.dtype), shape))
 
 
 def reshape(x: GPUArray, /, shape: ShapeLike, *, copy: bool | None = None) -> GPUArray:

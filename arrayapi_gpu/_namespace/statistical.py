@@ -7,11 +7,14 @@ from numpy.typing import DTypeLike
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes
 from arrayapi_gpu._namespace.elementwise import imag, real, sqrt, square
+from arrayapi_gpu._namespace.indexing import as_sole_axis
 from arrayapi_gpu._ops import Reduction, table
+from arrayapi_gpu._routines.scan import scan
 
-__all__ = ["max", "mean", "min", "prod", "std", "sum", "var"]
+__all__ = ["cumulative_prod", "cumulative_sum", "max", "mean", "min", "prod", "std", "sum", "var"]
 
 
 def fold(
@@ -19,18 +22,55 @@ def fold(
 ) -> GPUArray:
     """Reduce in `dtype`, or by default in that of `x`, widened for a sum or product."""
     tensor = tensor_of(x)
-    if dtype is not None:
-        kind = dispatch.require(dt.as_dtype(dtype), tensor.device)
-    else:
-        widens = reduction in (table.SUM, table.PROD)
-        kind = dt.accumulator(tensor.dtype) if widens else tensor.dtype
+    kind = _fold_dtype(reduction, tensor, dtype)
     return wrap(
         dispatch.reduce(reduction, tensor, as_axes(axis, len(tensor.shape)), keepdims, kind)
     )
 
 
+def _fold_dtype(reduction: Reduction, x: Tensor, dtype: DTypeLike | None) -> dt.DType:
+    if dtype is not None:
+        return dispatch.require(dt.as_dtype(dtype), x.device)
+    return dt.accumulator(x.dtype) if reduction in (table.SUM, table.PROD) else x.dtype
+
+
+def _cumulative(
+    reduction: Reduction, x: GPUArray, axis: int | None, dtype: DTypeLike | None, initial: bool
+) -> GPUArray:
+    tensor = tensor_of(x)
+    if not tensor.shape:
+        tensor = dispatch.reshape(tensor, (1,))
+    along = as_sole_axis(axis, tensor.shape, f"cumulative_{reduction.name}")
+    kind = _fold_dtype(reduction, tensor, dtype)
+    return wrap(scan(reduction, tensor, along, kind, bool(initial)))
+
+
 def _count(x: GPUArray, axis: AxisLike) -> int:
     return math.prod(x.shape[each] for each in as_axes(axis, x.ndim))
+
+
+def cumulative_prod(
+    x: GPUArray,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> GPUArray:
+    """Return the running product, in the dtype of `prod`. `include_initial` puts a 1 first."""
+    return _cumulative(table.PROD, x, axis, dtype, include_initial)
+
+
+def cumulative_sum(
+    x: GPUArray,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> GPUArray:
+    """Return the running sum, in the dtype of `sum`. `include_initial` puts a 0 first."""
+    return _cumulative(table.SUM, x, axis, dtype, include_initial)
 
 
 def max(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:

@@ -1,0 +1,90 @@
+// Keeping what a mask selects, and its opposite, repeating.
+//
+// The mask is cut into parts of `span` elements, and `ends` says where each one's results end.
+// What is kept is an element of `x` or, with POSITIONS, its position.
+
+typedef $ELEMENT element;
+#define RUN $RUN
+
+#if $POSITIONS
+#define KEPT(at) (at)
+#else
+#define KEPT(at) x[offset + (at)]
+#endif
+
+#define ARGUMENTS                                                                    \
+    global element *restrict out, global const uchar *mask, global const long *ends, \
+    global const element *x, long offset, long length, long span
+
+#if KERNEL_compact_by_item
+// Every element is stored, and stays only if it is selected, so there is no branch to mispredict.
+// Stopping at the last selected one keeps those stores out of the next part's results.
+kernel __attribute__((vec_type_hint(float16))) void compact_by_item(ARGUMENTS) {
+    const long part = get_global_id(0), end = ends[part], stop = min((part + 1) * span, length);
+    long next = part ? ends[part - 1] : 0, at = part * span;
+    for (; at + 16 <= stop && next + 16 <= end; at += 16) {
+        const ulong2 block = as_ulong2(vload16(0, mask + at));
+        if ((block.x | block.y) == 0) continue;
+#pragma unroll
+        for (int i = 0; i < 16; i++) {
+            out[next] = KEPT(at + i);
+            next += mask[at + i] != 0;
+        }
+    }
+    for (; at < stop && next < end; at++) {
+        out[next] = KEPT(at);
+        next += mask[at] != 0;
+    }
+}
+#endif
+
+#if KERNEL_compact_by_group
+typedef int partial;
+#define NOTHING 0
+#define combine(a, b) ((a) + (b))
+$GROUP_SCAN
+
+// A tile's selected positions are listed in local memory first, so that stores are coalesced.
+kernel void compact_by_group(ARGUMENTS) {
+    local partial shares[$MAX_GROUP];
+    local ushort selected[$MAX_GROUP * RUN];
+    const int lane = get_local_id(0), lanes = get_local_size(0);
+    const long part = get_group_id(0), stop = min((part + 1) * span, length);
+    long next = part ? ends[part - 1] : 0;
+    for (long start = part * span; start < stop; start += lanes * RUN) {
+        const int first = lane * RUN, last = min((long)first + RUN, stop - start);
+        int count = 0, total;
+        for (int j = first; j < last; j++) count += mask[start + j] != 0;
+        int rank = group_scan(count, shares, &total);
+        for (int j = first; j < last; j++)
+            if (mask[start + j]) selected[rank++] = j;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int j = lane; j < total; j += lanes) out[next + j] = KEPT(start + selected[j]);
+        next += total;
+    }
+}
+#endif
+
+#if KERNEL_owners
+// For each of `total` results, the number of the first run that ends after it.
+kernel void owners(global long *out, global const long *ends, long runs, long total, long per_item) {
+    const long first = get_global_id(0) * per_item, last = min(first + per_item, total);
+    if (first >= last) return;
+    long run = 0;
+    for (long high = runs - 1; run < high;) {
+        const long middle = (run + high) / 2;
+        if (ends[middle] > first) high = middle;
+        else run = middle + 1;
+    }
+    for (long at = first; at < last; run++) {
+        const long end = min(ends[run], last);
+        if (end - at <= 8 && at + 8 <= last) {
+            // Later runs overwrite the excess, which beats a loop of unpredictable length.
+            vstore8((long8)run, 0, out + at);
+        } else {
+            for (long i = at; i < end; i++) out[i] = run;
+        }
+        at = end;
+    }
+}
+#endif
