@@ -53,7 +53,7 @@ def _modulus(result: Any, *operands: Any) -> Any:
 def _power_size(result: Any, base: Any, exponent: Any) -> Any:
     # exp turns the rounding error of its argument into a relative error that many times as large.
     growth = abs(exponent * mp.log(base)) if isinstance(base, mp.mpc) else 0
-    return abs(result) * (1 + growth)
+    return abs(result) * (1 + growth) if growth < 1e30 else mp.inf
 
 
 def _power(base: Any, exponent: Any) -> Any:
@@ -96,7 +96,7 @@ FUNCTIONS = {
     "atan2": Function(mp.atan2, 6, None, 2),
     "divide": Function(operator.truediv, 0.5, 4, 2, _modulus),
     "hypot": Function(mp.hypot, 4, None, 2),
-    "logaddexp": Function(_logaddexp, 4, None, 2, lambda r, a, b: max(abs(r), abs(max(a, b)))),
+    "logaddexp": Function(_logaddexp, 4, None, 2, lambda r, a, b: max(abs(r), 1)),
     "multiply": Function(operator.mul, 0.5, 2, 2, _modulus),
     "pow": Function(_power, 16, 8, 2, _power_size),
     "remainder": Function(lambda a, b: a - b * mp.floor(a / b), 0.5, None, 2),
@@ -189,9 +189,9 @@ def _reference(name: str, dtype: str, samples: int) -> list[tuple[_Part, ...]]:
             exact = function.exact(*operands)
             if "complex" not in dtype and isinstance(exact, mp.mpc):
                 exact = mp.nan
-            size = function.size(exact, *operands) if function.size else None
+            size = function.size(exact, *operands) if function.size and exact == exact else None
             if "complex" in dtype and size is not None and size > float(info.max):
-                # Beside an overflow the other part has no digits to compare.
+                # With a unit beyond the range there are no digits to compare.
                 reference.append(())
             else:
                 reference.append(tuple(_part(p, size, info) for p in (exact.real, exact.imag)))

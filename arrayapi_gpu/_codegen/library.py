@@ -2,8 +2,9 @@
 
 A `.cl` file is a list of sections, each opened by `//: names kinds [scalar|vector]`. The
 section defines `<name>_$N` for each of its comma-separated names (`$NAME`), for the dtype kinds
-listed. The same text serves scalars and vectors, so it selects with `?:` and never branches
-on a value. Sections and the operation table may use:
+listed. The same text serves scalars and vectors, so it selects with `?:` and branches only
+on `ANY`, to skip work whose result no lane would select.
+Sections and the operation table may use:
 
     $T  the value type            $N     the dtype's suffix, such as f32
     $S  the type in memory        $BITS  its width
@@ -11,6 +12,7 @@ on a value. Sections and the operation table may use:
     $I  a signed integer as wide  $M     the type of a comparison's result
     $U  an unsigned one as wide   $W     one that C does not promote to int
     $R  a complex's real type     $RN    that type's suffix
+    $MAX, $TINY, $EPS  a float's largest value, its smallest normal one, and its epsilon
 
 For a complex dtype all but `$T` and `$N` describe its real part.
 """
@@ -36,6 +38,7 @@ def placeholders(dtype: DType, lanes: int) -> dict[str, str]:
     integer = _INTEGERS[real.itemsize]
     stored = _FLOATS[real.itemsize] if real.kind == "f" else "u" * (real.kind == "u") + integer
     suffix = f"{dtype.kind}{8 * dtype.itemsize}"
+    limits = "FLT" if real.itemsize == 4 else "DBL"
     return {
         "T": f"complex_{suffix}" if dtype.kind == "c" else stored + width,
         "N": suffix,
@@ -49,6 +52,9 @@ def placeholders(dtype: DType, lanes: int) -> dict[str, str]:
         "W": f"u{integer}{width}" if width or real.itemsize > 2 else "uint",
         "R": stored + width,
         "RN": f"{real.kind}{8 * real.itemsize}",
+        "MAX": f"{limits}_MAX",
+        "TINY": f"{limits}_MIN",
+        "EPS": f"{limits}_EPSILON",
     }
 
 

@@ -1,6 +1,14 @@
-"""Eager forms of the operations whose values differ from NumPy's function of the same name."""
+"""Eager forms of the operations whose values differ from NumPy's function of the same name.
 
+Most run NumPy's function and then compute again the few elements that it gets wrong.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 
 def copy(xp: Any, x: Any) -> Any:
@@ -15,25 +23,107 @@ def imag(xp: Any, x: Any) -> Any:
     return copy(xp, xp.imag(x))
 
 
-def round_(xp: Any, x: Any) -> Any:
-    return xp.round(x) if x.dtype.kind in "fc" else copy(xp, x)
+def _amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *operands: Any) -> Any:
+    """Put `function` of the operands into `result` where `wrong` is true."""
+    if not wrong.any():
+        return result
+    result, wrong = xp.asarray(result), xp.broadcast_to(wrong, result.shape)
+    result[wrong] = function(*(xp.broadcast_to(each, result.shape)[wrong] for each in operands))
+    return result
 
 
 def floor_divide(xp: Any, x1: Any, x2: Any) -> Any:
-    floored = xp.floor_divide(x1, x2)
-    if floored.dtype.kind != "f":
-        return floored
-    infinite = xp.isinf(x1) | xp.isinf(x2)
-    return xp.where(infinite, x1 / x2, floored) if xp.any(infinite) else floored
+    return _amend(xp, xp.floor_divide(x1, x2), xp.isinf(x1) | xp.isinf(x2), xp.divide, x1, x2)
+
+
+def half_power(xp: Any, x: Any) -> Any:
+    root = xp.sqrt(x)
+    root += 0  # Turns -0 into 0.
+    return _amend(xp, root, x == -math.inf, xp.abs, x)
 
 
 def power(xp: Any, x1: Any, x2: Any) -> Any:
-    if x2.dtype.kind == "i" and xp.any(negative := x2 < 0):
+    if x2.dtype.kind == "i" and (negative := x2 < 0).any():
         # 1 / x1**n truncates to 0 unless x1 is 1 or -1, where only n's parity matters.
         powers = xp.pow(x1, xp.where(negative, x2 & 1, x2))
         return xp.where(negative & (xp.abs(x1) != 1), xp.zeros_like(powers), powers)
     powers = xp.pow(x1, x2)
-    if x2.dtype.kind == "f" and xp.any(root := x2 == 0.5):
+    if x2.dtype.kind == "f":
         # NumPy may take a square root here, which differs from pow at -0 and -inf.
-        return xp.where(root & ((x1 == 0) | xp.isinf(x1)), xp.abs(x1), powers)
+        return _amend(xp, powers, x2 == 0.5, partial(half_power, xp), x1)
+    if x2.dtype.kind == "c" and (lost := ~xp.isfinite(powers) | (powers == 0)).any():
+        # NumPy multiplies out whole powers, which may leave the range on the way.
+        lost &= xp.isfinite(x1) & (x1 != 0)
+        return _amend(xp, powers, lost, lambda a, b: xp.exp(b * xp.log(a)), x1, x2)
     return powers
+
+
+def _complex(xp: Any, re: Any, im: Any) -> Any:
+    """Return ``re + im * 1j`` without the arithmetic, which spoils infinities and zeros."""
+    z = xp.empty(re.shape, dtype=np.result_type(re.dtype, 1j))
+    z.real, z.imag = re, im
+    return z
+
+
+def _scale(xp: Any, z: Any, factor: Any) -> Any:
+    return _complex(xp, z.real * factor, z.imag * factor)
+
+
+def _into_range(xp: Any, z: Any) -> Any:
+    """Return a power of two that moves `z`, and its reciprocal, away from the ends of the range."""
+    size, info = xp.maximum(xp.abs(z.real), xp.abs(z.imag)), np.finfo(z.dtype)
+    growth = xp.where(size < info.tiny / info.eps, info.eps**-2, 1)
+    return xp.where(size > info.max / 8, 0.125, growth)
+
+
+def complex_divide(xp: Any, x1: Any, x2: Any) -> Any:
+    try:
+        # The processor's flags find the rare operands at no cost.
+        with np.errstate(over="raise", under="raise"):
+            return xp.divide(x1, x2)
+    except FloatingPointError:
+        scale1, scale2 = _into_range(xp, x1), _into_range(xp, x2)
+        return _scale(xp, _scale(xp, x1, scale1) / _scale(xp, x2, scale2), scale2 / scale1)
+
+
+def complex_sign(xp: Any, z: Any) -> Any:
+    def at_the_ends(z: Any) -> Any:
+        z = _scale(xp, z, _into_range(xp, z))
+        size, parts = xp.abs(z), []
+        for part, other in ((z.real, z.imag), (z.imag, z.real)):
+            # One infinite part gives a direction; two do not.
+            ratio = xp.where(xp.isinf(part) & xp.isfinite(other), xp.sign(part), part / size)
+            parts.append(xp.where((size == 0) | (xp.isfinite(part) & xp.isinf(other)), 0, ratio))
+        return _complex(xp, *parts)
+
+    size = xp.abs(z)
+    ordinary = (size >= np.finfo(z.dtype).tiny) & (size < math.inf)
+    return _amend(xp, _complex(xp, z.real / size, z.imag / size), ~ordinary, at_the_ends, z)
+
+
+def complex_expm1(xp: Any, z: Any) -> Any:
+    result = xp.expm1(z)
+    result += complex(0, -0.0)  # Turns a real -0 into 0.
+    return _amend(xp, result, ~(xp.abs(z.real) < 20), lambda z: xp.exp(z) - 1, z)
+
+
+def complex_log1p(xp: Any, z: Any) -> Any:
+    # NumPy takes the logarithm of abs(1 + z), which loses a small z and overflows on a large one.
+    excess = z.real * (z.real + 2) + z.imag * z.imag
+    result = _complex(xp, xp.log1p(excess) / 2, xp.atan2(z.imag, z.real + 1))
+    ordinary = (excess > -0.5) & (excess < math.inf)
+    return _amend(xp, result, ~ordinary, lambda z: xp.log(z + complex(1, -0.0)), z)
+
+
+def complex_tanh(xp: Any, z: Any) -> Any:
+    def limit(z: Any) -> Any:
+        return _complex(xp, xp.sign(z.real), xp.copysign(0, z.imag))
+
+    return _amend(xp, xp.tanh(z), xp.isinf(z.real), limit, z)
+
+
+def complex_tan(xp: Any, z: Any) -> Any:
+    def limit(z: Any) -> Any:
+        return _complex(xp, xp.copysign(0, z.real), xp.sign(z.imag))
+
+    return _amend(xp, xp.tan(z), xp.isinf(z.imag), limit, z)

@@ -89,11 +89,10 @@ real_valued = _rule(result=dt.real_part)
 
 
 def floating(operands: tuple[Promotable, ...]) -> tuple[DType, ...]:
-    # Each integer operand picks its own float: int16 with uint16 is float32, not float64.
-    widened = tuple(each if isinstance(each, type) else dt.inexact(each) for each in operands)
-    has_float = any(not isinstance(each, type) and each.kind in "fc" for each in operands)
-    weak_float = float in operands or complex in operands
-    return _rule(dt.inexact)(operands if weak_float and not has_float else widened)
+    dtypes = [each for each in operands if not isinstance(each, type)]
+    # Each integer array picks its own float: int16 with uint16 is float32, not float64.
+    widened = tuple(map(dt.inexact, dtypes)) if len(dtypes) == len(operands) else operands
+    return _rule(dt.inexact)(widened)
 
 
 def selection(operands: tuple[Promotable, ...]) -> tuple[DType, ...]:

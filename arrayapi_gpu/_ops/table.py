@@ -5,6 +5,8 @@ an unsigned type, where wrapping is defined. Functions that end in `_$N` are in 
 """
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +36,11 @@ def _ordering(name: str, symbol: str, on_masks: str) -> Op:
     return Op(name, predicate, {"b": on_masks, "iuf": f"TRUTH($a {symbol} $b)"})
 
 
-def _math(name: str, cost: int, real: str | None = None) -> Op:
-    return Op(name, floating, {"f": real or f"{name}($a)"}, cost)
+def _math(
+    name: str, cost: int, real: str | None = None, eager_complex: Callable[..., Any] | None = None
+) -> Op:
+    code = {"f": real or f"{name}($a)", "c": f"{name}_$N($a)"}
+    return Op(name, floating, code, cost, eager_complex, "c")
 
 
 def _rounding(name: str) -> Op:
@@ -49,12 +54,18 @@ WHERE = Op("where", selection, {"biuf": "TO($I, $a) ? $b : $c", "c": "where_$N($
 ADD = Op("add", same, {"b": "$a | $b", **_arithmetic("+", "add")})
 SUBTRACT = Op("subtract", same, _arithmetic("-", "subtract"))
 MULTIPLY = Op("multiply", same, {"b": "$a & $b", **_arithmetic("*", "multiply")})
-DIVIDE = Op("divide", quotient, {"f": "$a / $b", "c": "divide_$N($a, $b)"}, 10)
+DIVIDE = Op(
+    "divide", quotient, {"f": "$a / $b", "c": "divide_$N($a, $b)"}, 10, eager.complex_divide, "c"
+)
 FLOOR_DIVIDE = Op(
-    "floor_divide", numeric, {"iuf": "floor_divide_$N($a, $b)"}, 60, eager.floor_divide
+    "floor_divide", numeric, {"iuf": "floor_divide_$N($a, $b)"}, 60, eager.floor_divide, "f"
 )
 REMAINDER = Op("remainder", numeric, {"iuf": "remainder_$N($a, $b)"}, 60)
-POW = Op("pow", numeric, {"iu": "pow_$N($a, $b)", "f": "pow($a, $b)"}, 60, eager.power)
+POW = Op("pow", numeric, {"iufc": "pow_$N($a, $b)"}, 60, eager.power)
+# A square root, except that it is never negative and that -inf gives inf.
+HALF_POWER = Op(
+    "half_power", same, {"f": "$a == ($T)-INFINITY ? -$a : sqrt($a) + 0"}, 15, eager.half_power
+)
 SQUARE = Op("square", numeric, {kinds: c.replace("$b", "$a") for kinds, c in MULTIPLY.code.items()})
 POSITIVE = Op("positive", same, {"iufc": "$a"}, 0)
 NEGATIVE = Op(
@@ -65,7 +76,7 @@ ABS = Op(
     real_valued,
     {"bu": "$a", "i": "abs_$N($a)", "f": "fabs($a)", "c": "hypot($a.re, $a.im)"},
 )
-SIGN = Op("sign", same, {"iufc": "sign_$N($a)"}, 3)
+SIGN = Op("sign", same, {"iufc": "sign_$N($a)"}, 3, eager.complex_sign, "c")
 MAXIMUM = Op(
     "maximum", same, {"b": "$a | $b", "iu": "$a > $b ? $a : $b", "f": "maximum_$N($a, $b)"}
 )
@@ -84,25 +95,26 @@ ROUND = Op(
     "round",
     same,
     {"biu": "$a", "f": "rint($a)", "c": "make_$N(rint($a.re), rint($a.im))"},
-    eager=eager.round_,
+    eager=eager.copy,
+    eager_kinds="biu",
 )
 
 SQRT = _math("sqrt", 15)
 EXP = _math("exp", 20)
-EXPM1 = _math("expm1", 25)
+EXPM1 = _math("expm1", 25, eager_complex=eager.complex_expm1)
 LOG = _math("log", 20)
-LOG1P = _math("log1p", 25)
+LOG1P = _math("log1p", 25, eager_complex=eager.complex_log1p)
 LOG2 = _math("log2", 20)
 LOG10 = _math("log10", 20)
 SIN = _math("sin", 25, "sin_$N($a)")
 COS = _math("cos", 25, "cos_$N($a)")
-TAN = _math("tan", 30, "tan_$N($a)")
+TAN = _math("tan", 30, "tan_$N($a)", eager.complex_tan)
 ASIN = _math("asin", 30)
 ACOS = _math("acos", 30)
 ATAN = _math("atan", 30)
 SINH = _math("sinh", 30)
 COSH = _math("cosh", 30)
-TANH = _math("tanh", 30)
+TANH = _math("tanh", 30, eager_complex=eager.complex_tanh)
 ASINH = _math("asinh", 40)
 ACOSH = _math("acosh", 40)
 ATANH = _math("atanh", 40)

@@ -28,6 +28,11 @@ def _power(base: Operand, exponent: Operand) -> tuple[Op, *tuple[Operand, ...]]:
             raise ValueError("integers to negative integer powers are not allowed; use a float")
         if exponent == 2 and kind in {int: "iufc", float: "fc", complex: "c"}[type(exponent)]:
             return table.SQUARE, base
+        if kind == "f" and type(exponent) is not complex:
+            if exponent == 0.5:
+                return table.HALF_POWER, base
+            if exponent == -1:
+                return table.DIVIDE, 1, base
     return table.POW, base, exponent
 
 
@@ -44,6 +49,8 @@ def _compare(op: Op, left: Operand, right: Operand) -> Tensor:
     except OverflowError:
         tensor, outlier, side = (left, right, -1) if isinstance(left, Tensor) else (right, left, 1)
         assert isinstance(tensor, Tensor) and isinstance(outlier, int)
+        if tensor.dtype.kind in "fc":
+            raise
         return _outcome(op, tensor, side if outlier > 0 else -side)
 
 

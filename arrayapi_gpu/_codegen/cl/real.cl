@@ -9,16 +9,34 @@ HELPER $T minimum_$N($T a, $T b) { return a != a ? a : a < b ? a : b; }
 //: sign f
 HELPER $T sign_$N($T a) { return a > ($T)0 ? ($T)1 : a < ($T)0 ? ($T)-1 : fabs(a); }
 
+//: fmod f
+// Exact long division, many bits a step, and one step for all but huge quotients.
+// PoCL's own fmod does not return for some doubles.
+HELPER $T fmod_$N($T a, $T b) {
+    const $I exponent = as_$I(($T)INFINITY);
+    const $T divisor = fabs(b), normal = divisor < ($T)$TINY ? divisor * (1 / $EPS) : divisor;
+    const $T mantissa = as_$T((as_$I(normal) & ~exponent) | as_$I(($T)1));
+    $T rest = IS_FINITE(a) && divisor > ($T)0 ? fabs(a) : ($T)NAN;
+    while (ANY(rest >= divisor)) {
+        // The divisor times a power of two, such that the quotient fits in a float's digits.
+        const $T scaled = mantissa * (as_$T(as_$I(rest) & exponent) * (16 * $EPS));
+        const $T step = scaled > divisor ? scaled : divisor;
+        const $T left = fma(-rint(rest / step), step, rest);
+        rest = rest >= divisor ? (left < ($T)0 ? left + step : left) : rest;
+    }
+    return copysign(rest, a);
+}
+
 //: remainder f
 HELPER $T remainder_$N($T a, $T b) {
-    const $T rest = fmod(a, b);
+    const $T rest = fmod_$N(a, b);
     return rest == ($T)0 ? copysign(($T)0, b) : (rest < ($T)0) != (b < ($T)0) ? rest + b : rest;
 }
 
 //: floor_divide f
 // Built on the exact remainder, since a / b may round up to an integer: 1 // 0.1 is 9.
 HELPER $T floor_divide_$N($T a, $T b) {
-    const $T rest = fmod(a, b), plain = a / b, truncated = (a - rest) / b;
+    const $T rest = fmod_$N(a, b), plain = a / b, truncated = (a - rest) / b;
     const $T near = rest != ($T)0 && (rest < ($T)0) != (b < ($T)0) ? truncated - ($T)1 : truncated;
     const $T below = floor(near), whole = near - below > ($T)0.5f ? below + ($T)1 : below;
     const $T finite = near == ($T)0 ? copysign(($T)0, plain) : whole;
@@ -36,9 +54,22 @@ HELPER $T logaddexp_$N($T a, $T b) {
 HELPER $T ${NAME}_$N($T a) { return $NAME(a); }
 
 //: sin,cos,tan f vector
-// One large lane sends all of PoCL's lanes down another path, which changes their last bits.
+// One large float sends all of PoCL's lanes down another path, which changes their last bits.
 HELPER $T ${NAME}_$N($T a) {
-    const $M large = fabs(a) >= ($T)($BITS == 32 ? 8388608.0f : 1e30f);
-    if (!ANY(large)) return $NAME(a);
+    const $M large = fabs(a) >= ($T)0x1p23f;
+    if ($BITS == 64 || !ANY(large)) return $NAME(a);
     return large ? $NAME(a) : $NAME(large ? ($T)0 : a);
+}
+
+//: pow f scalar
+HELPER $T pow_$N($T a, $T b) { return pow(a, b); }
+
+//: pow f vector
+// PoCL's pow of doubles is wildly wrong unless all of the bases are normal numbers, or none is.
+HELPER $T pow_$N($T a, $T b) {
+    if ($BITS == 32) return pow(a, b);
+    const $M tiny = fabs(a) < ($T)$TINY;
+    const $T ordinary = pow(tiny ? ($T)1 : a, b);
+    if (!ANY(tiny)) return ordinary;
+    return tiny ? pow(tiny ? a : ($T)0, b) : ordinary;
 }
