@@ -49,7 +49,7 @@ def argsort_rows(x: Tensor) -> Tensor:
         return on_host(partial(np.argsort, kind="stable"), x)[0]
     keys = apply(_INTEGER_KEY, x) if x.dtype.kind == "f" else x
     position_bits = (x.shape[1] - 1).bit_length()
-    low, high = _bounds(keys)
+    low, high = _key_bounds(keys)
     dropped_bits = max(0, (high - low).bit_length() + position_bits - 64)
     words = _pack(keys, low, dropped_bits, position_bits)
     rows = words.to_host(share=True)
@@ -135,11 +135,17 @@ _INTEGER_KEY = Op(
 )
 
 
-def _bounds(keys: Tensor) -> tuple[int, int]:
+def _key_bounds(keys: Tensor) -> tuple[int, int]:
     if keys.dtype.itemsize < 8:
         limits = np.iinfo(dt.int32 if keys.dtype.kind == "i" else dt.uint32)
         return limits.min, limits.max
-    low, high = (reduce(each, keys, (0, 1), False, keys.dtype) for each in (table.MIN, table.MAX))
+    return integer_bounds(keys)
+
+
+def integer_bounds(x: Tensor) -> tuple[int, int]:
+    """Read back the lowest and the highest element."""
+    axes = tuple(range(len(x.shape)))
+    low, high = (reduce(each, x, axes, False, x.dtype) for each in (table.MIN, table.MAX))
     return int(low.to_host()), int(high.to_host())
 
 

@@ -2,14 +2,10 @@
 
 from functools import partial
 
-import numpy as np
-
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._routines.launching import launch, program
-
-_MAX_GROUP = 256
-_SPLIT_GROUP = 64
+from arrayapi_gpu._routines.partition import MAX_GROUP, ceil_div, longs, spread
 
 
 def merge_sort(x: Tensor, *, with_order: bool) -> list[Tensor]:
@@ -24,35 +20,32 @@ def merge_sort(x: Tensor, *, with_order: bool) -> list[Tensor]:
         "merge_sort",
         dtype=x.dtype,
         ITEMS=str(items),
-        MAX_GROUP=str(_MAX_GROUP),
+        MAX_GROUP=str(MAX_GROUP),
         INDEX="int" if index is dt.int32 else "long",
     )
     carried = str(int(with_order))
     sort_tiles = build("sort_tiles", WITH_ORDER=carried)
-    group = min(_MAX_GROUP, sort_tiles.max_group_size)
+    group = min(MAX_GROUP, sort_tiles.max_group_size)
     if length > group * items:
         merge_runs = build("merge_runs", WITH_ORDER=carried)
         group = min(group, merge_runs.max_group_size)
     tile = group * items
-    tiles_per_row = -(-length // tile)
-    rows_per_tile = max(1, group // -(-length // items))
-    tiles = -(-rows // rows_per_tile) * tiles_per_row
+    tiles_per_row = ceil_div(length, tile)
+    rows_per_tile = max(1, group // ceil_div(length, items))
+    tiles = ceil_div(rows, rows_per_tile) * tiles_per_row
 
     def allocate() -> list[Tensor]:
         dtypes = (x.dtype, index) if with_order else (x.dtype,)
         return [type(x).empty(x.device, x.shape, dtype) for dtype in dtypes]
 
-    def sizes(*more: int) -> list[np.generic]:
-        return [np.int64(size) for size in (length, tiles_per_row, *more)]
-
+    sizes = partial(longs, length, tiles_per_row)
     runs, grid = allocate(), ((tiles * group,), (group,))
     launch(sort_tiles, *grid, outputs=runs, inputs=[x], values=sizes(rows, rows_per_tile))
     if tiles_per_row == 1:
         return runs
 
     split_runs = build("split_runs", WITH_ORDER="0")
-    searchers = min(_SPLIT_GROUP, split_runs.max_group_size)
-    split_grid = (-(-tiles // searchers) * searchers,), (searchers,)
+    split_grid = spread(split_runs, x.device, tiles)[:2]
     merged, splits = allocate(), type(x).empty(x.device, (tiles,), dt.int64)
     for level in range((tiles_per_row - 1).bit_length()):
         run = tile << level

@@ -1,21 +1,17 @@
 """Binary search in a sorted vector."""
 
 import math
-from functools import partial
-
-import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import table
-from arrayapi_gpu._routines.launching import launch, on_host, program
+from arrayapi_gpu._routines.gather import gather
+from arrayapi_gpu._routines.launching import launch, program
+from arrayapi_gpu._routines.partition import is_cpu, longs, spread
 
 _CPU_BATCH = 32
-# Short tasks keep the cores level; this many queries still outweigh the cost of a task.
-_CPU_QUERIES_PER_ITEM = 64 * _CPU_BATCH
-_GPU_GROUP = 256
 
 
 def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Tensor | None) -> Tensor:
@@ -27,7 +23,7 @@ def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Tensor | None) -> Te
     dispatch.check_same_device("searchsorted", x1, x2)
     if sorter is not None:
         _check_sorter(x1, sorter)
-        x1 = on_host(partial(np.take, axis=0), x1, sorter.astype(dt.int64))[0]
+        x1 = gather(x1, 0, [sorter])
     if 0 in x1.shape or 0 in x2.shape:
         return dispatch.full(x1.device, x2.shape, 0, dt.int64)
     dtype = dispatch.fit(dt.promote((x1.dtype, x2.dtype)), x1.device)
@@ -51,25 +47,18 @@ def _check_sorter(x1: Tensor, sorter: Tensor) -> None:
 
 def _search(entries: Tensor, queries: Tensor, *, right: bool) -> Tensor:
     device, length, count = entries.device, entries.shape[0], math.prod(queries.shape)
-    on_cpu = device._driver.info.shares_host_memory
     kernel = program(
         device,
         "search",
         "search",
         entries.dtype,
-        BATCH=str(_CPU_BATCH if on_cpu else 1),
+        BATCH=str(_CPU_BATCH if is_cpu(device) else 1),
         RIGHT=str(int(right)),
         INDEX="int" if length < 2**31 else "long",
     )
-    per_item = _CPU_QUERIES_PER_ITEM if on_cpu else 1
-    group = 1 if on_cpu else min(_GPU_GROUP, kernel.max_group_size)
     places = type(entries).empty(device, queries.shape, dt.int64)
-    launch(
-        kernel,
-        (-(-count // (per_item * group)) * group,),
-        (group,),
-        outputs=[places],
-        inputs=[entries, queries],
-        values=[np.int64(length), np.int64(count), np.int64(per_item)],
-    )
+    # A query costs about as much as moving an element does for each of its steps.
+    grid = spread(kernel, device, count, length.bit_length())
+    sizes = longs(length, count, grid.tasks_per_item)
+    launch(kernel, *grid[:2], outputs=[places], inputs=[entries, queries], values=sizes)
     return places

@@ -11,7 +11,9 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import host_sort
+from arrayapi_gpu._routines.gather import gather
 from arrayapi_gpu._routines.merge_sort import merge_sort
+from arrayapi_gpu._routines.partition import is_cpu
 
 
 def sort(x: Tensor, axis: int, *, descending: bool = False) -> Tensor:
@@ -27,14 +29,23 @@ def argsort(x: Tensor, axis: int, *, descending: bool = False) -> Tensor:
     return apply(table.SUBTRACT, x.shape[axis] - 1, order) if descending else order
 
 
+def sort_with_order(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Return both `sort` and `argsort` of a vector, for the price of one."""
+    if is_cpu(x.device) or 0 in x.shape:
+        order = argsort(x, 0)
+        return gather(x, 0, [order]), order
+    ordered, order = merge_sort(reshape(x, (1, *x.shape)), with_order=True)
+    return reshape(ordered, x.shape), reshape(order, x.shape)
+
+
 def _sort_rows(x: Tensor) -> Tensor:
-    if x.device._driver.info.shares_host_memory:
+    if is_cpu(x.device):
         return host_sort.sort_rows(x)
     return merge_sort(x, with_order=False)[0]
 
 
 def _argsort_rows(x: Tensor) -> Tensor:
-    if x.device._driver.info.shares_host_memory:
+    if is_cpu(x.device):
         return host_sort.argsort_rows(x)
     return merge_sort(x, with_order=True)[1]
 
