@@ -11,7 +11,6 @@ from arrayapi_gpu._graph.dispatch import Operand
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import AdvancedIndex, ArrayItem, parse_advanced, parse_basic
 from arrayapi_gpu._layout import Shape, broadcast_shapes, check_broadcast
-from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import compaction, gather, transfer
 
 PLAIN_TYPES = frozenset((int, slice, type(None), type(...)))
@@ -116,13 +115,12 @@ def _put_advanced(x: Tensor, index: AdvancedIndex, value: Operand) -> None:
         before, after = view.shape[:axis], view.shape[axis + len(mask.shape) :]
         spread = _with_ndim(value, axis + 1 + len(after))
         if spread.shape[axis] == 1:
-            # Every selected slice gets the same, so this is elementwise, and fuses.
+            # Every selected slice gets the same, so there is no need to count them.
             check_broadcast(spread.shape, (*before, 1, *after))
             shape = (*spread.shape[:axis], *[1] * len(mask.shape), *spread.shape[axis + 1 :])
             filler = _reshaped(spread, shape) if math.prod(shape) != 1 else _reshaped(value, ())
-            filler = filler if filler.dtype is x.dtype else filler.astype(x.dtype)
             wide = _reshaped(mask, (*mask.shape, *[1] * len(after)))
-            return dispatch.update(view, table.WHERE, wide, filler, view)
+            return gather.fill_where(view, wide, filler)
     view, indices = _positions(view, index)
     shape = gather.selected_shape(view.shape, axis, indices)
     value = _with_ndim(value, len(shape))

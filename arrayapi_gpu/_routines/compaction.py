@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.dispatch import apply, reduce, reshape
 from arrayapi_gpu._graph.eager import EagerTensor
@@ -44,7 +46,7 @@ def unravel(positions: Tensor, shape: Shape) -> list[Tensor]:
 def compress(x: Tensor, mask: Tensor) -> Tensor:
     """Return the elements of `x` where a mask of the same shape is true."""
     if isinstance(x, EagerTensor) and isinstance(mask, EagerTensor):
-        return EagerTensor(x.device, x.array[mask.array])
+        return EagerTensor(x.device, x.array[np.asarray(mask.array, bool)])
     if isinstance(x, LazyTensor) and x.layout.is_dense():
         return _compact(mask, x)
     flat = x.reshape((math.prod(x.shape),))

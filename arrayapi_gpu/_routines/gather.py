@@ -1,4 +1,4 @@
-"""Reading and writing at the positions that integer arrays hold.
+"""Reading and writing at the positions that arrays give.
 
 Kernels trust their indices, so those that come from a user go through `check_bounds` first.
 """
@@ -7,6 +7,7 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph import pending
-from arrayapi_gpu._graph.dispatch import apply, full, positions, reduce
+from arrayapi_gpu._graph.dispatch import apply, full, positions, reduce, update
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
@@ -34,7 +35,8 @@ _MAX_CLAIMS = 2**31
 _WORTH_BANDING_BYTES = 1 << 21
 
 
-class _Selection(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Selection:
     """The elements of `window`, each moved by `step` times a position below `extent`."""
 
     window: Layout
@@ -138,6 +140,23 @@ def scatter(
     source, layout = partition.strided(values)
     write = _scatter_runs if is_cpu(x.device) else _scatter_points
     write(x, source, selection, _walk(selection, layout.broadcast_to(shape)), distinct)
+
+
+def fill_where(x: Tensor, mask: Tensor, value: Tensor) -> None:
+    """Write `value` where `mask` is true. Both broadcast to `x`, and the write fuses."""
+    if value.dtype is not x.dtype:
+        value = value.astype(x.dtype)
+    if (
+        isinstance(x, EagerTensor)
+        and isinstance(mask, EagerTensor)
+        and isinstance(value, EagerTensor)
+    ):
+        x._check_writable()
+        np.copyto(
+            x.array, value.array, where=mask.array.copy() if _may_share(x, mask) else mask.array
+        )
+    else:
+        update(x, table.WHERE, mask, value, x)
 
 
 def _may_share(target: Tensor, other: Tensor) -> bool:

@@ -11,9 +11,11 @@
 
 #if KIND_c
 typedef ${S}2 value;
+typedef int2 exponents;
 #define ONE (value)(1, 0)
 #else
 typedef $S value;
+typedef int exponents;
 #define ONE (value)1
 #endif
 
@@ -91,11 +93,13 @@ HELPER partial lift(value a) {
     const $R size = fabs(a);
 #endif
     const int exponent = size > 0 && IS_FINITE(size) ? ilogb(size) : 0;
-    const partial scaled = {ldexp(a, -exponent), exponent};
+    const partial scaled = {ldexp(a, (exponents)(-exponent)), exponent};
     return scaled;
 }
 
-HELPER value lower(partial a) { return ldexp(a.fraction, (int)clamp(a.exponent, -4096L, 4096L)); }
+HELPER value lower(partial a) {
+    return ldexp(a.fraction, (exponents)((int)clamp(a.exponent, -4096L, 4096L)));
+}
 
 HELPER partial combine(partial a, partial b) {
     if (a.exponent == LONG_MIN) return b;
