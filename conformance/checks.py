@@ -84,7 +84,7 @@ class Check:
             with elsewhere, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
                 examine()
         except Exception as error:
-            lines = [describe(error), *(each.last_call for each in last if each.last_call)]
+            lines = [describe(error), *filter(None, map(Trial.last_call, last))]
             return Outcome(self.chapter, self.name, "failed", "\nin ".join(lines))
         return Outcome(self.chapter, self.name, "passed")
 

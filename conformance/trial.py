@@ -35,7 +35,7 @@ class Operand:
     base: Any
     model: NDArray[Any]
     layout: Layout
-    origin: str
+    sample: testing.Sample | None = None
 
     @property
     def shape(self) -> Shape:
@@ -50,7 +50,10 @@ class Operand:
         return self.model.dtype
 
     def __repr__(self) -> str:
-        return self.origin
+        if self.sample:
+            return repr(self.sample)
+        shown = np.array2string(self.model.ravel(), threshold=12, separator=", ")
+        return f"<{self.layout} {self.dtype} {self.shape} {shown}>"
 
 
 def widen(values: Any) -> NDArray[Any]:
@@ -94,7 +97,15 @@ class Trial:
         self.function_name = name.split()[0]
         self.short_name = self.function_name.rpartition(".")[2]
         self.index_dtype = target.defaults["indexing"]
-        self.last_call: str | None = None
+        self._call: tuple[str, Any, Any] | None = None
+
+    def last_call(self) -> str | None:
+        """Show the latest call, on one line."""
+        if self._call is None:
+            return None
+        name, args, options = self._call
+        shown = [*map(repr, args), *(f"{key}={value!r}" for key, value in options.items())]
+        return " ".join(f"{name}({', '.join(shown)})".split())
 
     def pick(self, *options: T) -> T:
         return options[self.draw(st.sampled_from(range(len(options))))]
@@ -162,13 +173,12 @@ class Trial:
         name = (self.dtype(dtype) if isinstance(dtype, str) else dtype).name
         shape = self.shape(**bounds) if shape is None else shape
         sample = self.draw(testing.samples(name, shape, layouts=layouts, fills=fills))
-        return self._place(sample.values(), sample.layout, repr(sample))
+        return self._place(sample.values(), sample.layout, sample)
 
     def holding(self, values: ArrayLike, dtype: DType | None = None) -> Operand:
         """Draw a layout for these values."""
         model, layout = np.array(values, dtype), self.pick(*WRITABLE)
-        shown = np.array2string(model.ravel(), threshold=12, separator=", ", max_line_width=999)
-        return self._place(model, layout, f"<{layout} {model.dtype} {model.shape} {shown}>")
+        return self._place(model, layout)
 
     def indices(self, shape: Shape, extent: int, dtype: DType | None = None) -> Operand:
         """Draw positions along an axis, of any integer dtype, negative if it has a sign."""
@@ -176,10 +186,12 @@ class Trial:
         low, high = max(-extent, np.iinfo(dtype).min), min(extent, np.iinfo(dtype).max + 1)
         return self.holding(self.rng().integers(low, max(high, 1), shape), dtype)
 
-    def _place(self, model: NDArray[Any], layout: Layout, origin: str) -> Operand:
+    def _place(
+        self, model: NDArray[Any], layout: Layout, sample: testing.Sample | None = None
+    ) -> Operand:
         base = self.xp.asarray(testing.backing(model, layout), device=self.device)
         array = testing.view(self.xp, base, layout, model.shape)
-        return Operand(array, base, model, layout, origin)
+        return Operand(array, base, model, layout, sample)
 
     def call(self, *args: Any, **options: Any) -> "Result":
         """Call the function that the check is named for."""
@@ -212,8 +224,7 @@ class Trial:
             return self.target.from_model(value) if isinstance(value, np.dtype) else value
 
         args, options = _substitute([args, options], lambda value: value)
-        shown = [*map(repr, args), *(f"{key}={value!r}" for key, value in options.items())]
-        self.last_call = f"{getattr(function, '__name__', self.name)}({', '.join(shown)})"
+        self._call = getattr(function, "__name__", self.name), args, options
         return function(*_substitute(args, theirs), **_substitute(options, theirs))
 
     def expect_holds(self, x: Operand, values: NDArray[Any], complaint: str) -> None:

@@ -62,9 +62,7 @@ def in_place(t: Trial) -> None:
     operands = elementwise.draw_operands(t, name, x)
     got = t.mutate(getattr(operator, t.short_name), *operands)
     testing.assert_device(got, t.device)
-    if not elementwise.undefined(name, operands):
-        expected, tolerance = elementwise.expectation(name, *operands)
-        t.expect(got, expected, **tolerance)
+    elementwise.judge(t, name, got, operands)
     if t.target.is_ours:
         t.expect_holds(x, testing.to_numpy(got), "the write did not land in the view alone")
 

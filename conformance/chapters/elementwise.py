@@ -1,5 +1,6 @@
 """Elementwise functions: broadcasting, promotion, scalars and values."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -93,9 +94,8 @@ _REFERENCES: dict[str, Callable[..., Any]] = {
 }
 
 
-def expectation(name: str, *operands: Any) -> tuple[NDArray[Any], dict[str, Any]]:
+def _expectation(name: str, values: list[Any]) -> tuple[NDArray[Any], dict[str, Any]]:
     """Return what a function must give for these operands, and the tolerance."""
-    values = [each.model if isinstance(each, Operand) else each for each in operands]
     common = np.result_type(*values)
     values = [np.asarray(each).astype(common) for each in values]
     function = _REFERENCES.get(name) or getattr(np, name)
@@ -144,22 +144,26 @@ def operand(
     return t.array(dtype, shape, fills=["ordinary"] if tame else FILLS, **options)
 
 
-def undefined(name: str, operands: list[Any]) -> bool:
-    """Tell whether a scalar zero makes the result a complex infinity, whose parts are left open."""
-    arrays = [each for each in operands if isinstance(each, Operand)]
-    if len(operands) != 2 or len(arrays) == 2 or arrays[0].dtype.kind != "c":
-        return False
-    return (name == "pow" and operands[0] == 0) or (name == "divide" and operands[1] == 0)
+def judge(t: Trial, name: str, got: Any, operands: list[Any]) -> None:
+    """Check a function's result, allowing for what the standard leaves open."""
+    values = [getattr(each, "model", each) for each in operands]
+    expected, tolerance = _expectation(name, values)
+    pole = {"pow": values[0], "divide": values[-1]}.get(name)
+    if expected.dtype.kind == "c" and isinstance(pole, int | float) and pole == 0:
+        # The parts of a complex infinity are unspecified.
+        t.expect_form(got, expected.shape, expected.dtype)
+        return
+    if name == "floor_divide" and not t.target.is_ours:
+        # Python's results on infinities are permitted too.
+        with contextlib.suppress(AssertionError):
+            t.expect(got, np.floor_divide(*values), **tolerance)
+            return
+    t.expect(got, expected, **tolerance)
 
 
 def examine(t: Trial, name: str, function: Callable[..., Any]) -> None:
     operands = draw_operands(t, name)
-    got = t.apply(function, *operands).value
-    expected, tolerance = expectation(name, *operands)
-    if undefined(name, operands):
-        t.expect_form(got, expected.shape, expected.dtype)
-    else:
-        t.expect(got, expected, **tolerance)
+    judge(t, name, t.apply(function, *operands).value, operands)
 
 
 @check(*sorted(RULES))

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import operator
-from inspect import Parameter
 from typing import Any
 
 from conformance.chapters.elementwise import RULES
@@ -121,31 +120,35 @@ def _find(t: Trial) -> Any:
     return operator.attrgetter(t.name)(t.xp) if owner is None else getattr(owner, t.short_name)
 
 
+def _compare(actual: inspect.Signature, wanted: ast.arguments) -> None:
+    """Bind the standard's parameters in each way that it allows, and compare the defaults."""
+    positional = [each.arg for each in wanted.posonlyargs + wanted.args]
+    required = len(positional) - len(wanted.defaults)
+    keywords = {each.arg: each.arg for each in wanted.kwonlyargs}
+    actual.bind(*positional[:required], *["any"] * 3 if wanted.vararg else ())
+    bound = actual.bind(*positional, **keywords).arguments
+    named = {each.arg: each.arg for each in wanted.args} | keywords
+    if bound != actual.bind(*positional[: len(wanted.posonlyargs)], **named).arguments:
+        raise TypeError("the parameters are in another order")
+    optional = [*positional[required:], *keywords]
+    defaults: dict[str, Any] = dict(
+        zip(optional, [*wanted.defaults, *wanted.kw_defaults], strict=True)
+    )
+    for key, name in bound.items():
+        if name in optional and actual.parameters[key].default != ast.literal_eval(defaults[name]):
+            raise TypeError(f"{name} has another default")
+
+
 @CHAPTER.check(*SIGNATURES)
 def signature(t: Trial) -> None:
-    function = _find(t)
-    assert callable(function), "it is not callable"
+    function, wanted = _find(t), SIGNATURES[t.name]
     try:
         actual = inspect.signature(function)
     except ValueError:
         # A builtin may have no signature; the other chapters still call it.
         return
-    lambda_: Any = ast.parse(f"lambda {SIGNATURES[t.name]}: 0", mode="eval").body
-    wanted: ast.arguments = lambda_.args
-    t.last_call = f"{t.name}{actual}, which should take ({SIGNATURES[t.name]})"
-    by_position = [each.arg for each in wanted.posonlyargs + wanted.args]
-    keywords = {each.arg: each.arg for each in wanted.kwonlyargs}
-    required = len(by_position) - len(wanted.defaults)
-    actual.bind(*by_position[:required], *["any"] * 3 if wanted.vararg else ())
-    named = {each.arg: each.arg for each in wanted.args}
-    bound = actual.bind(*by_position, **keywords).arguments
-    assert (
-        bound == actual.bind(*by_position[: len(wanted.posonlyargs)], **named, **keywords).arguments
-    )
-    defaults = zip(
-        [*by_position[required:], *keywords], wanted.defaults + wanted.kw_defaults, strict=True
-    )
-    for name, default in defaults:
-        for parameter in (actual.parameters[key] for key in bound if bound[key] == name):
-            assert default is not None and parameter.default is not Parameter.empty
-            assert parameter.default == ast.literal_eval(default), f"{name} has another default"
+    parsed: Any = ast.parse(f"lambda {wanted}: 0", mode="eval").body
+    try:
+        _compare(actual, parsed.args)
+    except TypeError as error:
+        raise AssertionError(f"{error}: it takes {actual}, expected ({wanted})") from None

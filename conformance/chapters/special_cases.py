@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from arrayapi_gpu import testing
-from conformance.chapters.elementwise import NATURAL_SECOND, RULES, expectation
+from conformance.chapters.elementwise import NATURAL_SECOND, RULES, judge
 from conformance.checks import Chapter
 from conformance.trial import Trial
 
@@ -117,8 +117,7 @@ def real_cases(t: Trial) -> None:
     if t.name in NATURAL_SECOND and dtype.kind != "f":
         values = values[0], values[1] % 70
     operands = [t.holding(each) for each in values]
-    expected, tolerance = expectation(t.name, *operands)
-    t.expect(t.call(*operands).value, expected, **tolerance)
+    judge(t, t.name, t.call(*operands).value, operands)
 
 
 @check("abs of complex", max_examples=6)
