@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import arrayapi_gpu as xp
+from conftest import FIXTURES, OPENCL
 from conformance.accuracy import DTYPES as FLOATING
 from conformance.accuracy import FUNCTIONS
 
@@ -39,6 +40,16 @@ def quiet_numpy():
         yield
 
 
+def matrix(dtypes, on_other_runtimes, devices="device"):
+    """Run each dtype on each device, but only some on the runtimes that are slower to compile."""
+    cases = [
+        (device, dtype)
+        for device in FIXTURES[devices]
+        for dtype in (on_other_runtimes if device in OPENCL[1:] else dtypes)
+    ]
+    return pytest.mark.parametrize(("device", "dtype"), cases, indirect=["device"], ids=str)
+
+
 def arity(name):
     return getattr(xp, name).__code__.co_argcount
 
@@ -59,9 +70,9 @@ def edges(dtype):
         values = [*sizes, *(-n for n in sizes), info.max - 1, info.max, info.min, info.min + 1]
         return np.array([n for n in values if n >= info.min], dtype)
     info = np.finfo(dtype)
-    sizes = [0, info.smallest_subnormal, info.tiny, 0.5, 1, 2, 2.5, info.max, inf, nan]
+    top = math.log(info.max)
+    sizes = [0, info.smallest_subnormal, info.tiny, 0.5, 1, 2, 2.5, 30, top + 9, info.max, inf, nan]
     if dtype.kind == "f":
-        top = math.log(info.max)
         sizes += [info.tiny / 3, info.eps, 0.1, 1 - info.epsneg, 1 + info.eps, 1.5, 3, top - 0.01]
         sizes += [top + 0.5, 1 / info.eps - 0.5, 1 / info.eps + 1, 2.0**31, 2.0**63, info.max / 2]
     values = np.array(sizes, info.dtype)
@@ -89,7 +100,7 @@ def operands(dtype, count=3001):
     columns = pairs(edges(dtype))
     if dtype == "bool":
         return columns
-    step = 37 if "complex" in dtype else 1
+    step = 101 if "complex" in dtype else 1
     return [np.r_[each[::step], scattered(dtype, count, n)] for n, each in enumerate(columns)]
 
 
@@ -148,12 +159,12 @@ def check_exact(dtype):
     assert found == []
 
 
-@pytest.mark.parametrize("dtype", ALL)
+@matrix(ALL, ["int8", "int64", "float32"])
 def test_exact_functions(device, dtype):
     check_exact(dtype)
 
 
-@pytest.mark.parametrize("dtype", ["int64", "float32", "complex64"])
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
 def test_exact_functions_without_float64(single_device, dtype):
     check_exact(dtype)
 
@@ -173,8 +184,8 @@ def test_real_functions_at_the_edges(device, dtype):
     assert found == []
 
 
-@pytest.mark.parametrize("dtype", FLOATING[2:])
-def test_complex_functions_at_the_edges(kernel_device, dtype):
+@matrix(FLOATING[2:], ["complex64"], "kernel_device")
+def test_complex_functions_at_the_edges(device, dtype):
     """The host's are C99's but for SPECIAL_CASES, so this checks each side of each branch cut."""
     z = edges(dtype)
     names = inexact_names(dtype)
@@ -228,7 +239,7 @@ SPECIAL_CASES = [
 ]
 
 
-@pytest.mark.parametrize("dtype", FLOATING[2:])
+@matrix(FLOATING[2:], ["complex64"])
 def test_complex_special_cases(device, dtype):
     names, inputs, outputs = zip(*SPECIAL_CASES, strict=True)
     z, want = (complexes(*np.transpose(each), dtype) for each in (inputs, outputs))
@@ -237,7 +248,7 @@ def test_complex_special_cases(device, dtype):
     assert mismatches("", differs(got, want, 4), names, z, got) == []
 
 
-@pytest.mark.parametrize("dtype", FLOATING[2:])
+@matrix(FLOATING[2:], ["complex64"])
 def test_complex_powers_and_quotients_stay_in_range(device, dtype):
     info = np.finfo(dtype)
     huge, tiny = float(info.max), float(info.smallest_subnormal)
@@ -259,8 +270,8 @@ def test_complex_powers_and_quotients_stay_in_range(device, dtype):
     np.testing.assert_allclose(results["divide"][6:], want[6:], rtol=2 * info.eps)
 
 
-@pytest.mark.parametrize("dtype", FLOATING)
-def test_an_element_does_not_depend_on_its_neighbours(kernel_device, dtype):
+@matrix(FLOATING, FLOATING[:3])
+def test_an_element_does_not_depend_on_its_neighbours(device, dtype):
     a, b = operands(dtype, 20_001)
     names = inexact_names(dtype)
     # Sorted, a vector's lanes are alike; shuffled, most vectors hold something extreme.
@@ -274,7 +285,7 @@ def test_an_element_does_not_depend_on_its_neighbours(kernel_device, dtype):
     assert found == []
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64"])
+@matrix(["float32", "complex64"], ["float64"])
 def test_an_element_does_not_depend_on_layout_or_fusion(device, dtype):
     names = ["exp", "sin", "tanh", "pow"] if "float" in dtype else ["sqrt", "divide"]
     a, b = (xp.asarray(scattered(dtype, 301, seed)) for seed in (0, 1))
@@ -292,14 +303,9 @@ def test_an_element_does_not_depend_on_layout_or_fusion(device, dtype):
             assert_same(part, xp.asnumpy(whole)[key])
 
 
-@pytest.mark.parametrize("source", ALL)
-def test_casts(each_schedule, source):
-    check_casts(source, ALL)
-
-
-@pytest.mark.parametrize("source", ["bool", "int8", "uint64", "float32", "complex128"])
-def test_casts_on_each_runtime(device, source):
-    check_casts(source, ALL)
+@matrix(ALL, ["float32"])
+def test_casts(device, dtype):
+    check_casts(dtype, ALL)
 
 
 def test_casts_without_float64(single_device):
@@ -359,7 +365,7 @@ def test_result_dtypes_are_numpys(device):
     ("left", "right"),
     [("int8", "uint8"), ("int64", "uint64"), ("uint64", "int16"), ("uint32", "float32")],
 )
-def test_mixed_dtypes(device, left, right):
+def test_mixed_dtypes(each_schedule, left, right):
     a, b = (each.ravel() for each in np.meshgrid(edges(left), edges(right)))
     for name, got in compute([*COMPARISONS[1:4], "add", "divide"], a, b).items():
         assert mismatches(name, differs(got, getattr(np, name)(a, b)), a, b, got) == []

@@ -20,9 +20,10 @@ HELPER $T cis_$N($R angle) { return make_$N(cos_$RN(angle), sin_$RN(angle)); }
 HELPER $T times_exp_$N($T z, $S factor, $R x) {
     const $R step = ($R)($BITS == 32 ? 88 : 709), growth = exp(step);
     const $M once = x > step, twice = x > step + step;
-    const $T first = scale_$N(z, once ? growth * factor : ($R)factor);
-    const $T second = scale_$N(first, twice ? growth : ($R)1);
-    return scale_$N(second, exp(twice ? x - (step + step) : once ? x - step : x));
+    const $R rest = exp(twice ? x - (step + step) : once ? x - step : x);
+    // The factor goes with the first step: on its own it would round a subnormal z.
+    const $T first = scale_$N(z, (once ? growth : rest) * factor);
+    return scale_$N(scale_$N(first, twice ? growth : ($R)1), once ? rest : ($R)1);
 }
 
 //: exp c

@@ -43,6 +43,10 @@ HELPER $T floor_divide_$N($T a, $T b) {
     return b == ($T)0 || IS_INF(a) || IS_INF(b) ? plain : finite;
 }
 
+//: log1p f
+// PoCL's loses the sign of the smallest subnormal.
+HELPER $T log1p_$N($T a) { return fabs(a) < ($T)$TINY ? a : log1p(a); }
+
 //: logaddexp f
 HELPER $T logaddexp_$N($T a, $T b) {
     // Equal infinities must not be subtracted.
@@ -65,11 +69,21 @@ HELPER $T ${NAME}_$N($T a) {
 HELPER $T pow_$N($T a, $T b) { return pow(a, b); }
 
 //: pow f vector
-// PoCL's pow of doubles is wildly wrong unless all of the bases are normal numbers, or none is.
 HELPER $T pow_$N($T a, $T b) {
-    if ($BITS == 32) return pow(a, b);
-    const $M tiny = fabs(a) < ($T)$TINY;
-    const $T ordinary = pow(tiny ? ($T)1 : a, b);
-    if (!ANY(tiny)) return ordinary;
-    return tiny ? pow(tiny ? a : ($T)0, b) : ordinary;
+#if defined(POCL_DEVICE_ADDRESS_BITS) && $BITS == 64
+    // PoCL applies one lane's special case to another, so those lanes are done one by one.
+    const $M ordinary = fabs(a) >= ($T)$TINY && IS_FINITE(a) && IS_FINITE(b);
+    union { $T all; $S at[16]; } bases = {a}, exponents = {b}, powers;
+    powers.all = pow(ordinary ? a : ($T)1, ordinary ? b : ($T)1);
+    const union { $M all; long at[16]; } again = {
+        !(ordinary && fabs(powers.all) >= ($T)$TINY && IS_FINITE(powers.all))};
+    if (ANY(again.all)) {
+        #pragma clang loop vectorize(disable) unroll(disable)
+        for (int lane = 0; lane < 16; lane++)
+            if (again.at[lane]) powers.at[lane] = pow(bases.at[lane], exponents.at[lane]);
+    }
+    return powers.all;
+#else
+    return pow(a, b);
+#endif
 }
