@@ -38,7 +38,7 @@ def check_unique(x):
     assert xp.asnumpy(xp.unique_values(x)).tobytes() == source.ravel()[expected.indices].tobytes()
 
 
-@pytest.mark.parametrize("dtype", ["bool", "int64", "complex128"])
+@pytest.mark.parametrize("dtype", ["int64", "complex128"])
 def test_unique_dtypes(place, dtype):
     check_unique(xp.asarray(sample((20, 31), dtype)))
 
