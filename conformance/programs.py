@@ -295,6 +295,63 @@ class Programs(RuleBasedStateMachine):
                 else:
                     x[...] = y
 
+    def array_key(self, data: st.DataObject, pair: Pair, how: str) -> list[tuple[Any, ...]]:
+        """Draw a key with arrays that depend on the program's own: ours, and NumPy's."""
+        ours, model = pair
+        if how == "mask" or not model.size or not model.ndim:
+            test = self.partner(data, pair)
+            masks: tuple[Any, ...] = (ours > test.ours, np.asarray(model > test.model))
+            # Taking the first element along outer axes leaves a mask for the inner ones.
+            outer = data.draw(st.integers(0, max(model.ndim - 1, 0))) if model.size else 0
+            return [(..., mask[(*[0] * outer, ...)]) for mask in masks]
+        axes = data.draw(st.sets(st.integers(0, model.ndim - 1), min_size=1, max_size=2))
+        source = self.cast(self.pick(data, consume=False), xp.int32)
+        flat = (xp.reshape(source.ours, -1), source.model.reshape(-1))
+        count = max(1, MAX_SIZE * min(model.shape) // model.size)
+        extents = list(enumerate(model.shape))
+        return [
+            tuple(
+                each[:count] % (2 * n) - n if axis in axes else slice(None) for axis, n in extents
+            )
+            for each in flat
+        ]
+
+    @rule(data=st.data(), how=st.sampled_from(("integers", "mask")))
+    def gather(self, data: st.DataObject, how: str) -> None:
+        pair = self.pick(data, consume=False)
+        ours, model = self.array_key(data, pair, how)
+        self.keep(pair.ours[ours], np.array(pair.model[model], order="C"))
+
+    @rule(
+        data=st.data(),
+        how=st.sampled_from(("integers", "mask")),
+        source=st.sampled_from(("scalar", "other", "own")),
+    )
+    def scatter(self, data: st.DataObject, how: str, source: str) -> None:
+        pair = self.writable(data)
+        ours, model = self.array_key(data, pair, how)
+        selected = Pair(pair.ours[ours], np.array(pair.model[model], order="C"))
+        if source == "scalar":
+            pair.ours[ours] = pair.model[model] = _number(data.draw, pair.model.dtype)
+            return
+        if source == "own":
+            value = Pair(xp.flip(selected.ours), np.flip(selected.model))
+        else:
+            value = self.partner(data, selected)
+        pair.ours[ours] = value.ours
+        pair.model[model] = value.model.copy()
+
+    @rule(data=st.data(), initial=st.booleans())
+    def accumulate(self, data: st.DataObject, initial: bool) -> None:
+        ours, model = pair = self.pick(data)
+        if model.dtype.kind not in "bi":
+            ours, model = self.cast(pair, xp.int32)
+        axis = data.draw(st.integers(0, max(model.ndim - 1, 0)))
+        self.keep(
+            xp.cumulative_sum(ours, axis=axis, include_initial=initial),
+            _quietly(np.cumulative_sum, model, axis=axis, include_initial=initial),
+        )
+
     @precondition(lambda self: len(self.pairs) > 1)
     @rule(data=st.data())
     def forget(self, data: st.DataObject) -> None:

@@ -263,3 +263,9 @@ def test_take_along_axis(each_path):
         xp.take_along_axis(x, xp.asarray([[[4]]]))
     with pytest.raises(ValueError, match="as many axes"):
         xp.take_along_axis(x, xp.asarray([0]))
+
+
+def test_searchsorted_for_a_scalar(each_path):
+    source = np.array([1, 2, 2, 255], np.uint8)
+    for value in (2, 2.5, -1, 300):
+        same(xp.searchsorted(xp.asarray(source), value), np.asarray(source.searchsorted(value)))
