@@ -1,7 +1,9 @@
 """A bounded pool of device memory. Fresh pages cost more than most kernels do."""
 
+import sys
 import threading
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from arrayapi_gpu._codegen import PADDING
@@ -29,8 +31,9 @@ class Buffer:
         # How many others can reach the memory directly.
         self.sharers = 0
 
-    def __del__(self) -> None:
-        if self.pool is not None:
+    # Bound now, because this module's globals may be gone when the last buffers die.
+    def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if self.pool is not None and not exiting():
             self.pool.release(self.pointer, self.capacity)
 
 
