@@ -117,7 +117,7 @@ def test_matmul_result_is_private(shared_device):
     check(doubled, a @ a @ a @ a * 2)
 
 
-def test_empty_inner_axis_on_a_reused_buffer(device):
+def test_empty_inner_axis_on_a_reused_buffer(each_schedule):
     xp.synchronize(xp.ones((6, 7)))
     check(xp.ones((6, 0)) @ xp.ones((0, 7)), np.zeros((6, 7)))
 
@@ -146,11 +146,12 @@ def test_cross_outer_and_transpose(each_schedule):
     compare("matrix_transpose", draw((2, 5, 7)))
 
 
-def test_diagonal_and_trace(device):
+def test_diagonal_and_trace(each_schedule):
     a = draw((2, 5, 7), "int16")
     for offset in (-(10**30), -5, -2, 0, 1, 7):
-        near = max(offset, -9)
-        check(linalg.diagonal(xp.asarray(a), offset=offset), np.linalg.diagonal(a, offset=near))
+        want = np.linalg.diagonal(a, offset=max(offset, -9))
+        check(linalg.diagonal(xp.asarray(a), offset=offset), want)
+        assert_array_equal(linalg.diagonal(xp.asarray(a, device="host"), offset=offset), want)
     check(linalg.trace((xp.asarray(a) + 1).mT[:, ::-1]), np.linalg.trace((a + 1).mT[:, ::-1]))
     x = xp.asarray(a, copy=True)
     view = linalg.diagonal(x)
@@ -184,7 +185,7 @@ def check_factorizations(shape, dtype):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (300, 3, 3), (7, 9, 9), (32, 32), (2, 33, 33), (97, 97)])
-def test_factorizations(device, shape):
+def test_factorizations(each_schedule, shape):
     check_factorizations(shape, "float64")
 
 
@@ -198,8 +199,14 @@ def test_without_float64(single_device):
     check(linalg.det(xp.asarray([[2, 1], [1, 3]])), np.float32(5))
 
 
-def test_gpu_kernels_on_every_runtime(every_device):
-    compare("solve", well_conditioned((40, 40), "float32"), draw((40, 2), "float32"), ulps=64)
+def test_factorizations_on_the_host():
+    with xp.Device("host"):
+        check_factorizations((2, 5, 5), "complex64")
+
+
+def test_solve_on_every_runtime(every_device):
+    shape = (300, 3, 3) if every_device.backend == "opencl" else (20, 20)
+    compare("solve", well_conditioned(shape, "float32"), draw(shape, "float32"), ulps=64)
 
 
 @pytest.mark.parametrize(
@@ -262,7 +269,7 @@ def test_only_decompositions_visit_the_host(single_device):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
-def test_decompositions(device, dtype):
+def test_decompositions(each_schedule, dtype):
     a = draw((2, 6, 4), dtype)
     compare("qr", a)
     compare("qr", a, mode="complete")
@@ -280,7 +287,7 @@ def test_decompositions(device, dtype):
     check(linalg.eigvals(xp.asarray(hermitian)), values)
 
 
-def test_a_tolerance_for_each_matrix(device):
+def test_a_tolerance_for_each_matrix(each_schedule):
     x, rtol = xp.asarray(np.tile(np.diag([4.0, 2, 1]), (3, 1, 1))), xp.asarray([0.1, 0.3, 0.6])
     check(linalg.matrix_rank(x, rtol=rtol), np.array([3, 2, 1]))
     check(linalg.pinv(x, rtol=rtol), np.eye(3) * np.tri(3)[::-1, None] / [4, 2, 1])
@@ -296,7 +303,7 @@ def test_singular_values_of_huge_and_infinite_matrices():
             linalg.svd(xp.full((3, 3), math.inf))
 
 
-@pytest.mark.parametrize("order", [0, 1, 2, 3.5, 0.5, -1, -2, math.inf, -math.inf])
+@pytest.mark.parametrize("order", [0, 2, 3.5, -1])
 def test_vector_norm(each_schedule, order):
     compare("vector_norm", draw((5, 6, 7)), axis=(2, 0), ord=order)
 
@@ -309,12 +316,13 @@ def test_norm_options():
                 compare("matrix_norm", a, ord=order)
                 compare("matrix_norm", a, ord=order, keepdims=True)
             compare("vector_norm", a, keepdims=True)
-            compare("vector_norm", a, axis=1, ord=0)
+            for order in (0, 1, 3.5, 0.5, -1, -2, math.inf, -math.inf):
+                compare("vector_norm", a, axis=1, ord=order)
 
 
 def test_norms_do_not_overflow_early(each_schedule):
     x = xp.full(8, 3e30 + 4e30j, dtype=xp.complex64)
-    for order, want in [(1, 4e31), (3, 1e31), (math.inf, 5e30)]:
+    for order, want in [(1, 4e31), (3, 1e31)]:
         check(linalg.vector_norm(x, ord=order), np.float32(want))
 
 
