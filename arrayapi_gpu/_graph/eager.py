@@ -29,6 +29,15 @@ def _namespace(device: Device) -> Any:
     return device._driver.namespace  # type: ignore[union-attr]
 
 
+def _is_approximate(op: TypedOp) -> bool:
+    """Whether NumPy's SIMD and scalar loops may differ. It takes the latter on negative strides."""
+    return op.op.cost >= 20 or op.inputs[-1].kind == "c"
+
+
+def _runs_backwards(array: Any) -> bool:
+    return isinstance(array, np.ndarray) and min(array.strides, default=0) < 0
+
+
 class EagerTensor(Tensor):
     __slots__ = ("array", "xp")
 
@@ -70,10 +79,13 @@ class EagerTensor(Tensor):
         )
 
     def _arguments(self, op: TypedOp, operands: Sequence[Any]) -> list[Any]:
-        return [
+        arguments = [
             each._converted(dtype) if type(each) is EagerTensor else _quietly(dtype.type, each)
             for each, dtype in zip(operands, op.inputs, strict=True)
         ]
+        if _is_approximate(op):
+            return [each.copy("K") if _runs_backwards(each) else each for each in arguments]
+        return arguments
 
     def apply(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Self:
         arguments = self._arguments(op, operands)
@@ -83,7 +95,9 @@ class EagerTensor(Tensor):
 
     def update(self, op: TypedOp, operands: Sequence[Any]) -> None:
         function = op.eager or getattr(self.xp, op.op.name)
-        if isinstance(function, np.ufunc):
+        if isinstance(function, np.ufunc) and not (
+            _is_approximate(op) and _runs_backwards(self.array)
+        ):
             self._check_writable()
             _quietly(function, *self._arguments(op, operands), out=self.array)
         else:
