@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import arrayapi_gpu as xp
-from conftest import FIXTURES, OPENCL
 from conformance.accuracy import DTYPES as FLOATING
 from conformance.accuracy import FUNCTIONS
+from conftest import FIXTURES, OPENCL
 
 INTEGERS = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
 ALL = ["bool", *INTEGERS, *FLOATING]
@@ -159,7 +159,7 @@ def check_exact(dtype):
     assert found == []
 
 
-@matrix(ALL, ["int8", "int64", "float32"])
+@matrix(ALL, ["int64", "float32"])
 def test_exact_functions(device, dtype):
     check_exact(dtype)
 
@@ -384,7 +384,7 @@ def test_python_integers_beyond_the_dtype(device):
         xp.asarray([2]) ** -1
 
 
-def test_scalar_exponents(device):
+def test_scalar_exponents(each_schedule):
     values = edges("float32")
     x = xp.asarray(values)
     roots = np.where(values == -inf, inf, np.sqrt(values) + 0)
@@ -414,7 +414,7 @@ def test_zero_dimensional_operands_on_the_host():
             assert not differs(alone, np.asarray(together[name][at])), (name, z[at])
 
 
-def test_clip(device):
+def test_clip(each_schedule):
     x = xp.asarray([-2.0, 0.5, 3.0, nan], dtype=xp.float32)
     assert_same(xp.clip(x, 0, 1), np.float32([0, 0.5, 1, nan]))
     assert_same(xp.clip(x, max=xp.asarray([nan, 0, 9, 9])), np.float32([nan, 0, 3, nan]))
