@@ -17,6 +17,8 @@ from conformance.target import Target
 from conformance.trial import Trial
 
 Body = Callable[[Trial], None]
+# In longer runs Hypothesis mostly mutates earlier examples, which reaches few layouts and sizes.
+_ROUND = 9
 
 
 class Outcome(NamedTuple):
@@ -67,10 +69,8 @@ class Check:
 
     def run(self, target: Target, effort: Effort) -> Outcome:
         last: list[Trial] = []
+        total = min(effort.examples, self.max_examples or effort.examples)
 
-        @hypothesis.seed(f"{effort.seed} {self.name}")
-        @effort.settings(min(effort.examples, self.max_examples or effort.examples))
-        @hypothesis.given(st.data())
         def examine(data: st.DataObject) -> None:
             last[:] = [Trial(target, self.name, data)]
             self.body(last[0])
@@ -82,7 +82,10 @@ class Check:
         try:
             # The standard says nothing of warnings, and references overflow on purpose.
             with elsewhere, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                examine()
+                for start in range(0, total, _ROUND):
+                    test = hypothesis.given(st.data())(examine)
+                    test = effort.settings(min(_ROUND, total - start))(test)
+                    hypothesis.seed(f"{effort.seed} {self.name} {start}")(test)()
         except Exception as error:
             lines = [describe(error), *filter(None, map(Trial.last_call, last))]
             return Outcome(self.chapter, self.name, "failed", "\nin ".join(lines))

@@ -53,5 +53,5 @@ def _programs(target: Target, effort: Effort, match: str) -> Iterator[Outcome]:
             effort.settings(effort.examples), stateful_step_count=_STEPS_PER_PROGRAM
         )
         seeded = hypothesis.seed(effort.seed)(machine)
-        run_state_machine_as_test(seeded, settings=settings)  # type: ignore[no-untyped-call]
+        run_state_machine_as_test(seeded, settings=settings)
         yield Outcome("programs", "programs", "passed")

@@ -16,7 +16,9 @@ class Target:
         self.info = xp.__array_namespace_info__()
         self.is_ours = xp is arrayapi_gpu
         self.device = xp.zeros((1,), device=device).device
-        self._dtypes = {np.dtype(k): v for k, v in self.info.dtypes(device=self.device).items()}
+        self._dtypes: dict[np.dtype[Any], Any] = {
+            np.dtype(k): v for k, v in self.info.dtypes(device=self.device).items()
+        }
         self.dtypes = list(self._dtypes)
         defaults = self.info.default_dtypes(device=self.device)
         self.defaults = {kind: self.to_model(dtype) for kind, dtype in defaults.items()}

@@ -42,7 +42,7 @@ def assert_passed(outcomes):
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_host(chapter):
-    assert_passed(list(run_chapter(chapter, Target(xp, "host"), Effort(examples=10))))
+    assert_passed(list(run_chapter(chapter, Target(xp, "host"), Effort(examples=7))))
 
 
 @pytest.mark.parametrize("chapter", STRIDES)

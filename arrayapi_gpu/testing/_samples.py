@@ -59,18 +59,18 @@ def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
 
 def edge_values(dtype: DTypeLike, /) -> NDArray[Any]:
     """Return the values of a boolean or real NumPy dtype at which arithmetic tends to go wrong."""
-    dtype = np.dtype(dtype)
-    if dtype.kind == "b":
+    of: np.dtype[Any] = np.dtype(dtype)
+    if of.kind == "b":
         return np.array([False, True])
-    if dtype.kind in "iu":
-        limits = np.iinfo(dtype)
+    if of.kind in "iu":
+        limits = np.iinfo(of)
         whole = [0, 1, 2, 3, 7, -1, -2, -7, limits.bits - 1, limits.bits, limits.bits + 1]
         whole += [limits.min, limits.min + 1, limits.max // 2 + 1, limits.max - 1, limits.max]
-        return np.array([each for each in whole if each >= limits.min], dtype)
-    info = np.finfo(dtype)
+        return np.array([each for each in whole if each >= limits.min], of)
+    info = np.finfo(of)
     sizes = [0, 0.1, 0.5, 1, 1.5, 2, 2.5, 3, np.inf, np.nan, 1 / info.eps + 1]
     sizes += [info.smallest_subnormal, info.smallest_normal, info.eps, info.max]
-    positive = np.array(sizes, dtype)
+    positive = np.array(sizes, of)
     return np.concatenate([positive, -positive])
 
 

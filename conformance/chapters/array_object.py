@@ -2,6 +2,7 @@
 
 import math
 import operator
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ _OPERATORS = _IN_PLACE | {
     "gt": "greater",
     "ge": "greater_equal",
 }
-_CONVERSIONS = {
+_CONVERSIONS: dict[str, tuple[Any, str]] = {
     "__bool__": (bool, ANY),
     "__complex__": (complex, ANY),
     "__float__": (float, "fiub"),
@@ -102,7 +103,7 @@ def conversions(t: Trial) -> None:
     if convert is int and not math.isfinite(value):
         t.expect_error(ValueError if value != value else OverflowError, lambda: t.apply(int, x))
     elif convert is not complex or value == value:
-        got, expected = t.apply(convert, x).value, convert(value)  # type: ignore[operator]
+        got, expected = t.apply(convert, x).value, convert(value)
         assert repr(got) == repr(expected), f"got {got!r}, expected {expected!r}"
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arrayapi_gpu.testing import FILLS
+from arrayapi_gpu.testing import FILLS, to_numpy
 from conformance.checks import Chapter
 from conformance.trial import (
     ANY,
@@ -94,7 +94,17 @@ _REFERENCES: dict[str, Callable[..., Any]] = {
 }
 
 
-def _expectation(name: str, values: list[Any]) -> tuple[NDArray[Any], dict[str, Any]]:
+def _rounded(exact: NDArray[Any], got: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Round a reference. Within the tolerance of the largest number, it may overflow or not."""
+    if dtype.kind == "f" and got.shape == exact.shape:
+        largest = np.finfo(dtype).max
+        doubtful = np.abs(np.abs(exact) / largest - 1) < ULPS * epsilon(dtype)
+        edge = np.copysign(np.where(np.isinf(got), np.inf, largest), exact)
+        exact = np.where(doubtful, edge, exact)
+    return exact.astype(dtype)
+
+
+def _expectation(name: str, values: list[Any], got: Any) -> tuple[NDArray[Any], dict[str, Any]]:
     """Return what a function must give for these operands, and the tolerance."""
     common = np.result_type(*values)
     values = [np.asarray(each).astype(common) for each in values]
@@ -102,7 +112,9 @@ def _expectation(name: str, values: list[Any]) -> tuple[NDArray[Any], dict[str, 
     expected = np.asarray(function(*values))
     tolerance: dict[str, Any] = {"signed_zeros": common.kind == "f" and name not in ANY_ZERO}
     if common.kind in RULES[name].inexact:
-        expected = np.asarray(function(*map(widen, values))).astype(expected.dtype)
+        expected = _rounded(
+            np.asarray(function(*map(widen, values))), to_numpy(got), expected.dtype
+        )
         tolerance["ulps"] = ULPS
         if name == "logaddexp":
             # Near its zeros, the result is the difference of terms below 1.
@@ -147,7 +159,7 @@ def operand(
 def judge(t: Trial, name: str, got: Any, operands: list[Any]) -> None:
     """Check a function's result, allowing for what the standard leaves open."""
     values = [getattr(each, "model", each) for each in operands]
-    expected, tolerance = _expectation(name, values)
+    expected, tolerance = _expectation(name, values, got)
     pole = {"pow": values[0], "divide": values[-1]}.get(name)
     if expected.dtype.kind == "c" and isinstance(pole, int | float) and pole == 0:
         # The parts of a complex infinity are unspecified.

@@ -59,7 +59,7 @@ def get_gathered(t: Trial) -> None:
 @check("array.__setitem__ with slices", "array.__setitem__ with a mask")
 def put(t: Trial) -> None:
     x = t.array(layouts=WRITABLE)
-    key = _mask(t, x.shape) if "mask" in t.name else _basic_key(t, x.shape, False)
+    key: Any = _mask(t, x.shape) if "mask" in t.name else _basic_key(t, x.shape, False)
     model_key, expected = getattr(key, "model", key), x.model.copy()
     shape = t.broadcastable(np.shape(expected[model_key]))
     value = t.pick(t.array(x.dtype, shape), t.scalar(x.dtype))

@@ -34,7 +34,7 @@ for _name in ("matmul", "matrix_transpose", "tensordot", "vecdot"):
 
 
 def _adjoint(a: NDArray[Any]) -> NDArray[Any]:
-    return np.conj(a.mT)
+    return a.mT.conj()
 
 
 def _double(a: NDArray[Any]) -> NDArray[Any]:

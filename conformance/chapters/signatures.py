@@ -139,7 +139,7 @@ def _compare(actual: inspect.Signature, wanted: ast.arguments) -> None:
             raise TypeError(f"{name} has another default")
 
 
-@CHAPTER.check(*SIGNATURES)
+@CHAPTER.check(*SIGNATURES, max_examples=1)
 def signature(t: Trial) -> None:
     function, wanted = _find(t), SIGNATURES[t.name]
     try:

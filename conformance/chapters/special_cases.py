@@ -123,4 +123,4 @@ def real_cases(t: Trial) -> None:
 @check("abs of complex", max_examples=6)
 def complex_abs(t: Trial) -> None:
     x = t.array("c", (1009,), fills=["extreme"])
-    t.call(x).matches(dtype=x.model.real.dtype, wide=True, ulps=4)
+    judge(t, "abs", t.call(x).value, [x])
