@@ -5,8 +5,6 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Shape, as_axis
 from arrayapi_gpu._routines import gather
 
-__all__ = ["take", "take_along_axis"]
-
 
 def as_sole_axis(axis: int | None, shape: Shape, name: str) -> int:
     """Read an axis that may be left out only if there is no other."""

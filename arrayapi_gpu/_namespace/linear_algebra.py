@@ -13,8 +13,6 @@ from arrayapi_gpu._namespace.manipulation import moveaxis
 from arrayapi_gpu._routines import matmul as products
 from arrayapi_gpu._routines.matrices import in_dtype
 
-__all__ = ["matmul", "matrix_transpose", "tensordot", "vecdot"]
-
 
 def promoted_pair(name: str, x1: GPUArray, x2: GPUArray) -> tuple[Tensor, Tensor]:
     """Return two arrays' tensors in their common dtype, having checked that they share a device."""

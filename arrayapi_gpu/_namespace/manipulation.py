@@ -13,24 +13,6 @@ from arrayapi_gpu._indexing import along
 from arrayapi_gpu._layout import AxisLike, Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape
 from arrayapi_gpu._routines import compaction
 
-__all__ = [
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "concat",
-    "expand_dims",
-    "flip",
-    "moveaxis",
-    "permute_dims",
-    "repeat",
-    "reshape",
-    "roll",
-    "squeeze",
-    "stack",
-    "tile",
-    "unstack",
-]
-
 
 def _tensors(name: str, arrays: Sequence[GPUArray]) -> list[Tensor]:
     if len(arrays) == 0:

@@ -14,8 +14,6 @@ from arrayapi_gpu._ops import Reduction, table
 from arrayapi_gpu._routines import compaction, search, transfer
 from arrayapi_gpu._routines.extrema import locate
 
-__all__ = ["argmax", "argmin", "count_nonzero", "nonzero", "searchsorted", "where"]
-
 
 def _locate(extreme: Reduction, x: GPUArray, axis: int | None, keepdims: bool) -> GPUArray:
     tensor = tensor_of(x)

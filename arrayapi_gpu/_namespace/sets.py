@@ -16,8 +16,6 @@ from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import sets
 from arrayapi_gpu._routines.sets import Groups
 
-__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
-
 
 class UniqueAllResult(NamedTuple):
     values: GPUArray

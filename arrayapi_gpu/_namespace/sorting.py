@@ -6,8 +6,6 @@ from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._layout import as_axis
 from arrayapi_gpu._routines import sort as routines
 
-__all__ = ["argsort", "sort"]
-
 
 def argsort(
     x: GPUArray, /, *, axis: int = -1, descending: bool = False, stable: bool = True

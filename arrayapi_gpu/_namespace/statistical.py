@@ -14,8 +14,6 @@ from arrayapi_gpu._namespace.indexing import as_sole_axis
 from arrayapi_gpu._ops import Reduction, table
 from arrayapi_gpu._routines.scan import scan
 
-__all__ = ["cumulative_prod", "cumulative_sum", "max", "mean", "min", "prod", "std", "sum", "var"]
-
 
 def fold(
     reduction: Reduction, x: GPUArray, axis: AxisLike, keepdims: bool, dtype: DTypeLike | None
