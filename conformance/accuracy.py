@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
-import mpmath as mp  # type: ignore[import-untyped, unused-ignore]
+import mpmath as mp
 import numpy as np
 from numpy.typing import NDArray
 
@@ -139,7 +139,7 @@ def _operands(dtype: str, samples: int) -> tuple[NDArray[Any], ...]:
     rng, info = np.random.default_rng(0), np.finfo(dtype)
     top, bottom = math.log(info.max), math.log(info.smallest_subnormal)
 
-    def reals() -> NDArray[Any]:
+    def reals() -> Any:
         def between(low: float, high: float) -> NDArray[Any]:
             return rng.uniform(low, high, samples)
 
@@ -157,7 +157,7 @@ def _operands(dtype: str, samples: int) -> tuple[NDArray[Any], ...]:
         ]
         return rng.choice([-1, 1], samples) * np.choose(rng.integers(9, size=samples), families)
 
-    def complexes() -> NDArray[Any]:
+    def complexes() -> Any:
         # Near the unit circle the logarithm's real part cancels.
         circle = np.exp(1j * rng.uniform(-math.pi, math.pi, samples))
         return np.where(rng.random(samples) < 0.1, circle, reals() + 1j * reals())

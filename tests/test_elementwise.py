@@ -287,7 +287,7 @@ def test_an_element_does_not_depend_on_its_neighbours(device, dtype):
 
 @matrix(["float32", "complex64"], ["float64"])
 def test_an_element_does_not_depend_on_layout_or_fusion(device, dtype):
-    names = ["exp", "sin", "tanh", "pow"] if "float" in dtype else ["sqrt", "divide"]
+    names = ["exp", "sin", "tanh", "pow"] if "float" in dtype else ["log1p", "divide"]
     a, b = (xp.asarray(scattered(dtype, 301, seed)) for seed in (0, 1))
 
     def run(a, b):
@@ -298,7 +298,7 @@ def test_an_element_does_not_depend_on_layout_or_fusion(device, dtype):
     stored = run(a * b, b)
     product = a * b
     xp.synchronize(product)
-    for key in (slice(3, None), slice(None, None, 7), *range(20)):
+    for key in (slice(3, None), slice(None, None, -7), *range(20)):
         for whole, part in zip(stored, run(product[key], b[key]), strict=True):
             assert_same(part, xp.asnumpy(whole)[key])
 
