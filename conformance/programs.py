@@ -250,7 +250,7 @@ class Programs(RuleBasedStateMachine):
         elif how == "index":
             key = data.draw(nps.basic_indices(model.shape, max_dims=4, allow_newaxis=True))
             key = key if isinstance(key, tuple) else (key,)
-            self.keep(ours[key], model[key if ... in key else (*key, ...)])
+            self.keep(ours[key], np.asarray(model[key]))
         else:
             key = self.two_regions(data, model.shape)[0]
             self.keep(ours[key], model[key])

@@ -107,6 +107,9 @@ def test_creation_matches_numpy(device):
         ("xp.broadcast_to(x, (4, 2, 3))[0] = 1", ValueError, "read-only"),
         ("bool(x)", ValueError, "ambiguous"),
         ("xp.reshape(x, (4, -1))", ValueError, "cannot reshape"),
+        ("x[...] = np.float64('nan')", ValueError, "NaN"),
+        ("xp.arange(2**63 - 2, 2**63 + 2)", OverflowError, "too large|out of bounds"),
+        ("xp.permute_dims(x, None)", TypeError, "axes must be"),
         ("xp.zeros(-1)", ValueError, "negative"),
         ("xp.zeros((2**40, 2**40))", ValueError, "too big"),
         ("xp.zeros(2, dtype=np.float16)", TypeError, "float16 is not supported"),
@@ -160,3 +163,43 @@ def test_layouts_agree_with_numpy(data, shape):
     if (border := layout.border(shape)) is not None:
         pieces = np.concatenate([elements(each).ravel() for each in (layout, *border)])
         assert_array_equal(np.sort(pieces), base.ravel())
+
+
+def test_a_single_element_is_a_copy_read_without_a_kernel(device):
+    x = xp.asarray([1.5, -2, 3])
+    before = xp.stats().kernels_launched
+    assert [float(each) for each in x] == [1.5, -2, 3]
+    assert xp.stats().kernels_launched == before
+    x[0], x[1] = x[1], x[0]
+    total = x[0]
+    total += x[2]
+    x[2, ...] *= 2
+    assert_array_equal(x, [-2, 1.5, 6])
+    assert (float(total), 6 in x, 3 in x) == (1, True, False)
+
+
+def test_clip_leaves_integers_in_range_exact(device):
+    top = xp.asarray([5, 2**64 - 1], dtype=xp.uint64)
+    assert_array_equal(xp.clip(top, 0, xp.inf), top)
+    assert_array_equal(xp.clip(top, np.int64(7)), np.array([7, 2**64 - 1], np.uint64))
+    assert_array_equal(xp.clip(top, max=6.0), [5, 6])
+
+
+def test_host_data_joins_the_other_arguments_device(kernel_device):
+    x, data = xp.arange(2, device="host"), np.arange(2)
+    for result in (
+        xp.stack([2, x[0]]),
+        xp.asarray([x, x]),
+        xp.meshgrid(data, x)[0],
+        xp.clip(data, x),
+        xp.take(data, x),
+        xp.repeat(data, x),
+        xp.searchsorted(data, x),
+    ):
+        assert result.device == x.device
+
+
+def test_ranges_stay_accurate_without_float64(single_device):
+    assert_allclose(xp.arange(100, 200, 0.001), np.arange(100, 200, 0.001), rtol=2e-7)
+    assert_array_equal(xp.linspace(2**30, 2**30 + 4, 5, dtype=xp.int64), 2**30 + np.arange(5))
+    assert xp.astype(np.ones(2), float).dtype == xp.zeros_like(np.ones(2), dtype="f4").dtype

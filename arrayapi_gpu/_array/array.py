@@ -2,7 +2,7 @@
 
 import importlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import EllipsisType, ModuleType
 from typing import TYPE_CHECKING, Any, Generic, Self, SupportsIndex, TypeAlias
 
@@ -139,10 +139,15 @@ class GPUArray(Generic[ScalarT]):
     def __iter__(self) -> Iterator["GPUArray[ScalarT]"]:
         return map(self.__getitem__, range(len(self)))
 
+    def __contains__(self, value: Operand, /) -> bool:
+        return bool(self.__array_namespace__().any(self == value))
+
     def __getitem__(self, key: Key, /) -> "GPUArray[ScalarT]":
         return wrap(subscript.get(self._tensor, self._key(key)))
 
     def __setitem__(self, key: Key, value: Operand, /) -> None:
+        if isinstance(value, np.number):
+            value = value.item()
         if isinstance(value, GPUArray) or type(value) in dt.PY_SCALARS:
             source = _operand(value, self.device)
         else:
@@ -370,14 +375,17 @@ def _operand(value: object, device: Device) -> Any:
     return kind(value) if kind else NotImplemented
 
 
-def operands(*values: object) -> list[Any]:
-    """Convert a function's arguments to tensors and Python scalars, at least one a tensor."""
+def device_of(values: Iterable[object]) -> Device:
+    """Return the device of the first array among `values`, or else the current one."""
     for value in values:
         if type(value) is GPUArray:
-            device = value._tensor.device
-            break
-    else:
-        device = get_device()
+            return value._tensor.device
+    return get_device()
+
+
+def operands(*values: object) -> list[Any]:
+    """Convert a function's arguments to tensors and Python scalars, at least one a tensor."""
+    device = device_of(values)
     converted = [_operand(value, device) for value in values]
     has_tensor = False
     for value, operand in zip(values, converted, strict=True):
@@ -389,6 +397,10 @@ def operands(*values: object) -> list[Any]:
     return converted
 
 
-def tensor_of(x: object) -> Tensor:
-    """Return an array's tensor. NumPy arrays, numbers and lists go to the current device."""
-    return x._tensor if type(x) is GPUArray else operands(x)[0]
+def tensor_of(x: object, *others: object) -> Tensor:
+    """Return an array's tensor. Host data goes to the device of the call's `others`."""
+    if type(x) is GPUArray:
+        return x._tensor
+    with device_of(others):
+        tensor: Tensor = operands(x)[0]
+    return tensor

@@ -19,18 +19,23 @@ _ARRAY_TYPES = (Tensor, np.ndarray, list, tuple, range, bool, np.bool_)
 
 def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
     if PLAIN_TYPES.issuperset(map(type, key)):
-        return x.select(parse_basic(key, x.shape))
+        return _basic(x, key, copy=False)
     items = tuple(_item(x, each) for each in key)
     if ArrayItem not in map(type, items):
-        view = x.select(parse_basic(items, x.shape))
         # A 0-d array selects as an integer does, but gives a copy as other arrays do.
-        return view.astype(x.dtype) if any(isinstance(i, _ARRAY_TYPES) for i in key) else view
+        return _basic(x, items, copy=any(isinstance(each, _ARRAY_TYPES) for each in key))
     index = parse_advanced(items, x.shape)
     view, mask = _view(x, index), _sole_mask(index)
     if mask is not None and mask.shape == view.shape:
         return compaction.compress(view, mask)
     view, indices = _positions(view, index)
     return gather.gather(view, index.axis, indices)
+
+
+def _basic(x: Tensor, key: tuple[Any, ...], *, copy: bool) -> Tensor:
+    view = x.select(parse_basic(key, x.shape))
+    # As in NumPy a single element is a copy, or `x[0], x[1] = x[1], x[0]` would lose one.
+    return view.astype(x.dtype) if copy or not (view.shape or ... in key) else view
 
 
 def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:

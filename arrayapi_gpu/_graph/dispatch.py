@@ -100,11 +100,13 @@ def reduce(
 
 def reshape(x: Tensor, shape: Shape) -> Tensor:
     """Return a view of that shape if there is one, and otherwise a copy."""
-    if (view := x.reshape(shape)) is not None:
-        return view
-    copy = type(x).full(x.device, x.shape, 0, x.dtype)
+    return x.reshape(shape) or reshape(copy_in_c_order(x), shape)
+
+
+def copy_in_c_order(x: Tensor) -> Tensor:
+    copy = full(x.device, x.shape, 0, x.dtype)
     copy.assign(x)
-    return reshape(copy, shape)
+    return copy
 
 
 def full(device: Device, shape: Shape, value: PyScalar, dtype: DType) -> Tensor:

@@ -16,7 +16,7 @@ from arrayapi_gpu._graph.planning.retention import is_affordable
 from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
 from arrayapi_gpu._indexing import BasicIndex
 from arrayapi_gpu._layout import Layout, Shape, reduced_shape
-from arrayapi_gpu._ops import Reduction, TypedOp
+from arrayapi_gpu._ops import Reduction, TypedOp, table
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 
@@ -96,15 +96,25 @@ class LazyTensor(Tensor):
             return np.empty(self.shape, self.dtype)
         if share:
             return self._export()
-        storage, layout = self.base or self, self.layout
         with lock:
+            source, layout = self._source()
             # Whoever reads one element tends to read the next, so a small base is stored whole.
             wanted = math.prod(self.shape) * self.dtype.itemsize
-            if not storage.node.stored and is_affordable(storage.node.nbytes, wanted):
-                pending.compute(self.runtime, [storage])
-            if not (storage.node.stored and layout.is_dense()):
-                return self.astype(self.dtype).to_host()
-            return self.runtime.download(storage.node.value, layout.offset, self.shape, self.dtype)
+            if not source.stored and is_affordable(source.nbytes, wanted):
+                pending.compute(self.runtime, [source])
+            if not (source.stored and layout.is_dense()):
+                source, layout = nodes.viewed(source, layout), Layout.dense(self.shape)
+                pending.compute(self.runtime, [source])
+            return self.runtime.download(source.value, layout.offset, self.shape, self.dtype)
+
+    def _source(self) -> tuple[Node, Layout]:
+        """Return where the elements are, looking through the pending copy that `x[i]` makes."""
+        node = (self.base or self).node
+        if not node.shape and isinstance(node.form, TypedOp) and node.form.op is table.COPY:
+            (view,) = node.args
+            if isinstance(view.form, nodes.View) and view.form.dtype is self.dtype:
+                return view.args[0], view.layout().broadcast_to(self.shape)
+        return node, self.layout
 
     def _export(self) -> NDArray[Any]:
         if not self.runtime.driver.info.shares_host_memory:

@@ -51,8 +51,8 @@ def live(runtime: KernelRuntime | None = None) -> list[Storage]:
     return [storage for storage in found if runtime in (None, storage.runtime)]
 
 
-def compute(runtime: KernelRuntime, storages: Iterable[Storage]) -> None:
-    evaluate(runtime, [storage.node for storage in storages])
+def compute(runtime: KernelRuntime, nodes: Iterable[Node]) -> None:
+    evaluate(runtime, nodes)
     limit_pinned_memory(runtime)
 
 
@@ -63,18 +63,18 @@ def is_shared(node: Node) -> bool:
 def _enforce_bounds(storage: Storage) -> None:
     global _sweep_at
     if storage.node.depth >= SHARED and _remeasure(storage.node):
-        compute(storage.runtime, [storage])
+        compute(storage.runtime, [storage.node])
         storage.runtime.driver.synchronize()
     elif not _settings.fusion:
         if storage.node.nbytes <= storage.runtime.max_array_bytes:
-            compute(storage.runtime, [storage])
+            compute(storage.runtime, [storage.node])
     elif storage.node.depth > MAX_DEPTH:
         compute(storage.runtime, _loop_carried(storage))
     if len(_tracked) > _sweep_at:
         if len(reachable(each.node for each in live())) > MAX_NODES:
             for each in live():
                 if _is_affordable(each):
-                    compute(each.runtime, [each])
+                    compute(each.runtime, [each.node])
         _sweep_at = len(live()) + _SWEEP_EVERY
 
 
@@ -85,7 +85,7 @@ def _remeasure(root: Node) -> bool:
     return root.depth >= SHARED
 
 
-def _loop_carried(storage: Storage) -> list[Storage]:
+def _loop_carried(storage: Storage) -> list[Node]:
     """Choose where to cut a chain that is too long, if it really is.
 
     The oldest deep value that still has a name is what a loop hands from one turn to the next.
@@ -96,11 +96,11 @@ def _loop_carried(storage: Storage) -> list[Storage]:
         return []
     chain, limit = set(reachable([storage.node])), storage.runtime.max_array_bytes
     candidates = [
-        each
+        each.node
         for each in live(storage.runtime)
         if each.node in chain and 2 * each.node.depth > MAX_DEPTH and each.node.nbytes <= limit
     ]
-    return sorted(candidates, key=lambda each: each.node.depth)[:1]
+    return sorted(candidates, key=lambda node: node.depth)[:1]
 
 
 def _is_affordable(storage: Storage) -> bool:

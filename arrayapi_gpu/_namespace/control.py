@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,18 @@ from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 from arrayapi_gpu._version import __version__
 
 
-def _by_runtime(name: str, arrays: Iterable[GPUArray]) -> dict[KernelRuntime, list[LazyTensor]]:
-    groups = defaultdict(list)
+def _by_runtime(name: str, arrays: tuple[GPUArray, ...]) -> dict[KernelRuntime, list[Any]]:
+    """Group the storages of `arrays` or, if there are none, all that are pending."""
+    groups: dict[KernelRuntime, list[Any]] = defaultdict(list)
     for array in arrays:
         if not isinstance(array, GPUArray):
             raise TypeError(f"{name} takes GPUArrays, got {type(array).__name__}")
         if isinstance(array._tensor, LazyTensor):
             groups[array._tensor.runtime].append(array._tensor.storage)
+    for runtime in () if arrays else devices.known_runtimes():
+        # An intermediate too big to store may stay pending for ever.
+        limit = runtime.max_array_bytes
+        groups[runtime] = [each for each in pending.live(runtime) if each.node.nbytes <= limit]
     return groups
 
 
@@ -35,14 +39,9 @@ def asnumpy(x: Any, /) -> NDArray[Any]:
 
 def synchronize(*arrays: GPUArray) -> None:
     """Compute these arrays together, or by default all that are pending, and wait for them."""
-    groups: dict[KernelRuntime, Any] = _by_runtime("synchronize", arrays)
-    if not arrays:
-        for runtime in devices.known_runtimes():
-            # An intermediate too big to store may stay pending for ever.
-            limit = runtime.max_array_bytes
-            groups[runtime] = [each for each in pending.live(runtime) if each.node.nbytes <= limit]
+    groups = _by_runtime("synchronize", arrays)
     for runtime, storages in groups.items():
-        pending.compute(runtime, storages)
+        pending.compute(runtime, [storage.node for storage in storages])
     for runtime in groups:
         if runtime.pool.bytes_in_use or runtime.pool.bytes_idle:
             runtime.driver.synchronize()
@@ -64,8 +63,8 @@ def explain(*arrays: GPUArray, source: bool = False) -> str:
     Nothing is compiled or run. With `source`, the kernels' OpenCL C is included.
     """
     groups = _by_runtime("explain", arrays).values()
-    described = "\n".join(explaining.explain(group, source=source) for group in groups)
-    return described or "0 kernels: an eager device runs each call at once"
+    described = "\n".join(explaining.explain(group, source=source) for group in groups if group)
+    return described or "0 kernels: nothing is pending"
 
 
 def info() -> str:

@@ -2,16 +2,17 @@
 
 import math
 import operator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, dlpack, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, device_of, dlpack, tensor_of, wrap
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import dispatch
-from arrayapi_gpu._layout import ShapeLike, as_shape
+from arrayapi_gpu._layout import MAX_NDIM, ShapeLike, as_shape
 from arrayapi_gpu._namespace.manipulation import broadcast_arrays, reshape
 from arrayapi_gpu._namespace.searching import where
 from arrayapi_gpu._routines import transfer
@@ -24,15 +25,17 @@ def _place(
     target = get_device() if device is None else Device(device)
     if dtype is None:
         return target, dispatch.fit(default, target)
+    if dtype is float or dtype is complex:
+        return target, dispatch.fit(dt.as_dtype(dtype), target)
     return target, dispatch.require(dt.as_dtype(dtype), target)
 
 
 def _like(x: GPUArray, dtype: DTypeLike | None, device: DeviceLike | None) -> dict[str, Any]:
-    tensor = tensor_of(x)
+    like = x if isinstance(x, GPUArray | np.ndarray) else wrap(tensor_of(x))
     return {
-        "shape": tensor.shape,
-        "dtype": tensor.dtype if dtype is None else dtype,
-        "device": tensor.device if device is None else device,
+        "shape": like.shape,
+        "dtype": like.dtype if dtype is None else dtype,
+        "device": device or device_of([like]),
     }
 
 
@@ -83,6 +86,11 @@ def arange(
     with np.errstate(all="ignore"):
         head = np.array([first, first + gap], kind)
         origin, delta = head[0].item(), np.diff(head).item()
+    if dtype is None and not whole:
+        # In float32 that gap is far from the step, and nobody asked for float32.
+        delta = gap
+    elif whole and kind.kind in "iu":
+        dt.element(first + (count - 1) * gap, kind)
     ramp = _cast(_count(target, count), kind)
     return ramp if (origin, delta) == (0, 1) else ramp * delta + origin
 
@@ -101,7 +109,7 @@ def asarray(
     uses it in place instead, and then does all work on it eagerly.
     """
     if not isinstance(obj, GPUArray):
-        target, kind = _place(device, dtype)
+        target, kind = _place(device or device_of(_first_elements(obj)), dtype)
         return wrap(transfer.upload(obj, target, None if dtype is None else kind, copy))
     target, kind = _place(device or obj.device, obj.dtype if dtype is None else dtype)
     if target is obj.device and kind is obj.dtype:
@@ -111,6 +119,15 @@ def asarray(
     if dispatch.fit(kind, obj.device) is kind:
         return _cast(obj, kind).to_device(target)
     return _cast(obj.to_device(target), kind)
+
+
+def _first_elements(nested: Any) -> Iterator[Any]:
+    for _ in range(MAX_NDIM):
+        if isinstance(nested, list | tuple) and nested:
+            nested = nested[0]
+            yield nested
+        else:
+            return
 
 
 def empty(
@@ -168,13 +185,13 @@ def full(
     device: DeviceLike | None = None,
 ) -> GPUArray:
     """Return an array filled with `fill_value`."""
-    if isinstance(fill_value, GPUArray):
+    if isinstance(fill_value, GPUArray) or np.ndim(fill_value):
         source = asarray(fill_value, dtype=dtype, device=device)._tensor
         result = dispatch.full(source.device, as_shape(shape), 0, source.dtype)
         dispatch.assign(result, source)
         return wrap(result)
     value = _number(fill_value, "fill_value")
-    default = dt.as_dtype(getattr(fill_value, "dtype", type(value)))
+    default = dt.as_dtype(np.asarray(fill_value).dtype) if dtype is None else dt.float64
     target, kind = _place(device, dtype, default)
     return wrap(dispatch.full(target, as_shape(shape), value, kind))
 
@@ -204,6 +221,12 @@ def linspace(
     """Return `num` evenly spaced numbers from `start` to `stop`."""
     first, last = _number(start, "start") + 0.0, _number(stop, "stop") + 0.0
     target, kind = _place(device, dtype, dt.promote((type(first), type(last))))
+    if kind.kind in "iu" and not target.supports_float64 and (base := math.floor(first)):
+        # Float32 holds the distances from the start far better than the values.
+        ends = (first - base, last - base)
+        return _cast(
+            linspace(*ends, num, dtype=dt.int64, device=target, endpoint=endpoint) + base, kind
+        )
     count, gaps = _count(target, num), max(num - 1 if endpoint else num, 1)
     # Halving is exact, and keeps the span between two huge ends finite.
     scale = 1 if abs((last - first).real) + abs((last - first).imag) < 1e38 else 2
@@ -222,7 +245,10 @@ def meshgrid(*arrays: GPUArray, indexing: Literal["xy", "ij"] = "xy") -> tuple[G
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
     lines = [
-        reshape(x, tuple(-1 if each == axis else 1 for each in range(len(arrays))))
+        reshape(
+            wrap(tensor_of(x, *arrays)),
+            tuple(-1 if each == axis else 1 for each in range(len(arrays))),
+        )
         for x, axis in zip(arrays, axes, strict=True)
     ]
     return tuple(grid.__copy__() for grid in broadcast_arrays(*lines))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.dispatch import fit
 from arrayapi_gpu._namespace.creation import asarray
@@ -40,8 +40,9 @@ def astype(
     x: GPUArray, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
 ) -> GPUArray:
     """Convert to `dtype`. With ``copy=False``, `x` itself is returned if nothing changes."""
-    array = x if isinstance(x, GPUArray) else wrap(tensor_of(x))
-    return asarray(array, dtype=dt.as_dtype(dtype), device=device, copy=copy or None)
+    if dtype is None:
+        raise TypeError("astype needs a dtype, got None")
+    return asarray(x, dtype=dtype, device=device, copy=copy or None)
 
 
 def can_cast(from_: DTypeLike | GPUArray, to: DTypeLike, /) -> bool:

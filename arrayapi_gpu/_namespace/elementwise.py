@@ -98,15 +98,13 @@ def ceil(x: GPUArray, /) -> GPUArray:
 
 def clip(x: GPUArray, /, min: "Operand | None" = None, max: "Operand | None" = None) -> GPUArray:
     """Limit `x` to the range from `min` to `max`, keeping its dtype. A NaN anywhere gives NaN."""
-    result = tensor = tensor_of(x)
-    if tensor.dtype.kind in "iu":
-        # A Python integer beyond the dtype's range limits nothing.
-        limits = np.iinfo(tensor.dtype)
-        min = None if type(min) is int and min <= limits.min else min
-        max = None if type(max) is int and max >= limits.max else max
-    for op, bound in ((table.MAXIMUM, min), (table.MINIMUM, max)):
+    result = tensor = tensor_of(x, min, max)
+    for limit, beyond, bound in (
+        (table.MAXIMUM, table.LESS, min),
+        (table.MINIMUM, table.GREATER, max),
+    ):
         if bound is not None:
-            result = apply(op, *operands(wrap(result), bound))
+            result = arithmetic.clamp(limit, beyond, *operands(wrap(result), bound))
     is_ready = result is not tensor and result.dtype is tensor.dtype
     return wrap(result if is_ready else result.astype(tensor.dtype))
 

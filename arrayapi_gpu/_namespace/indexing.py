@@ -22,7 +22,7 @@ def _positions(name: str, x: Tensor, indices: GPUArray) -> Tensor:
 
 def take(x: GPUArray, indices: GPUArray, /, *, axis: int | None = None) -> GPUArray:
     """Return the slices at these positions along `axis`. Negative ones count from the end."""
-    tensor = tensor_of(x)
+    tensor = tensor_of(x, indices)
     axis = as_sole_axis(axis, tensor.shape, "take")
     index = _positions("take", tensor, indices)
     gather.check_bounds([(index, axis, tensor.shape[axis])])
@@ -31,7 +31,7 @@ def take(x: GPUArray, indices: GPUArray, /, *, axis: int | None = None) -> GPUAr
 
 def take_along_axis(x: GPUArray, indices: GPUArray, /, *, axis: int = -1) -> GPUArray:
     """Index each line along `axis` by the matching line of `indices`. Other axes broadcast."""
-    tensor = tensor_of(x)
+    tensor = tensor_of(x, indices)
     axis = as_axis(axis, len(tensor.shape))
     index = _positions("take_along_axis", tensor, indices)
     if len(index.shape) != len(tensor.shape):

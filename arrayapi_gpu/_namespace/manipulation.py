@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _layout
-from arrayapi_gpu._array import GPUArray, operands, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, device_of, operands, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
@@ -17,7 +17,8 @@ from arrayapi_gpu._routines import compaction
 def _tensors(name: str, arrays: Sequence[GPUArray]) -> list[Tensor]:
     if len(arrays) == 0:
         raise ValueError(f"{name} needs at least one array")
-    tensors = [each if isinstance(each, Tensor) else tensor_of(each) for each in operands(*arrays)]
+    with device_of(arrays):
+        tensors = list(map(tensor_of, arrays))
     for tensor in tensors:
         dispatch.check_same_device(name, tensors[0], tensor)
     return tensors
@@ -99,7 +100,7 @@ def moveaxis(
 def permute_dims(x: GPUArray, /, axes: tuple[int, ...]) -> GPUArray:
     """Reorder the axes."""
     tensor = tensor_of(x)
-    order = as_axes(axes, len(tensor.shape), "axes")
+    order = as_axes(as_ints(axes, "axes"), len(tensor.shape), "axes")
     if len(order) != len(tensor.shape):
         raise ValueError(f"axes {axes} are not a permutation for an array of shape {tensor.shape}")
     return wrap(tensor.permute(order))
@@ -107,7 +108,7 @@ def permute_dims(x: GPUArray, /, axes: tuple[int, ...]) -> GPUArray:
 
 def repeat(x: GPUArray, repeats: int | GPUArray, /, *, axis: int | None = None) -> GPUArray:
     """Repeat each element along `axis`, or of the flattened array, this many times."""
-    tensor, counts = operands(wrap(tensor_of(x)), repeats)
+    tensor, counts = operands(wrap(tensor_of(x, repeats)), repeats)
     if axis is None or not tensor.shape:
         tensor = dispatch.reshape(tensor, (math.prod(tensor.shape),))
     axis = as_axis(axis or 0, len(tensor.shape))
@@ -139,12 +140,10 @@ def reshape(x: GPUArray, /, shape: ShapeLike, *, copy: bool | None = None) -> GP
     if math.prod(asked) != size or -1 in asked:
         raise ValueError(f"cannot reshape an array of shape {tensor.shape} into shape {shape}")
     target = as_shape(asked)
-    view = tensor.reshape(target)
+    view = None if copy else tensor.reshape(target)
     if view is None and copy is False:
         raise ValueError(f"copy=False, but this view can take shape {target} only by a copy")
-    if view is None:
-        return wrap(dispatch.reshape(tensor, target))
-    return wrap(view.astype(view.dtype) if copy else view)
+    return wrap(view or dispatch.reshape(dispatch.copy_in_c_order(tensor), target))
 
 
 def roll(x: GPUArray, /, shift: int | tuple[int, ...], *, axis: AxisLike = None) -> GPUArray:
@@ -165,7 +164,7 @@ def roll(x: GPUArray, /, shift: int | tuple[int, ...], *, axis: AxisLike = None)
 def squeeze(x: GPUArray, /, axis: int | tuple[int, ...]) -> GPUArray:
     """Remove these axes, which must have extent 1."""
     tensor = tensor_of(x)
-    axes = as_axes(axis, len(tensor.shape))
+    axes = as_axes(as_ints(axis, "axis"), len(tensor.shape))
     if any(tensor.shape[each] != 1 for each in axes):
         raise ValueError(f"cannot squeeze axis {axis} of shape {tensor.shape}: its extent is not 1")
     return wrap(dispatch.reshape(tensor, _layout.reduced_shape(tensor.shape, axes, False)))

@@ -77,10 +77,10 @@ def searchsorted(
     sorter: GPUArray | None = None,
 ) -> GPUArray[np.int64]:
     """Return where each of `x2` goes in the sorted `x1`: before its equals, or after them."""
-    haystack, needles = operands(wrap(tensor_of(x1)), x2)
+    haystack, needles = operands(wrap(tensor_of(x1, x2, sorter)), x2)
     if not isinstance(needles, Tensor):
         needles = _as_needle(needles, haystack)
-    order = None if sorter is None else operands(wrap(haystack), sorter)[1]
+    order = None if sorter is None else tensor_of(sorter, wrap(haystack))
     return wrap(search.searchsorted(haystack, needles, side, order))
 
 

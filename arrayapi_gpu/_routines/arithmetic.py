@@ -1,5 +1,7 @@
 """Powers and comparisons, whose rules depend on more than the promoted dtype."""
 
+import numpy as np
+
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.dispatch import Operand, apply, full, update
 from arrayapi_gpu._graph.tensor import Tensor
@@ -62,3 +64,17 @@ def _compare_signed(op: Op, signed: Tensor, left: Tensor, right: Tensor, order: 
 def _outcome(op: Op, like: Tensor, order: int) -> Tensor:
     """Return what `op` gives when its left operand is the lesser (-1) or the greater (1)."""
     return apply(op, full(like.device, like.shape, order, dt.int8), 0)
+
+
+def clamp(limit: Op, beyond: Op, x: Tensor, bound: Operand) -> Tensor:
+    """Apply `limit`, a maximum or minimum, without passing integers through another dtype."""
+    if x.dtype.kind not in "iu" or (isinstance(bound, Tensor) and bound.dtype is x.dtype):
+        return apply(limit, x, bound)
+    if not isinstance(bound, Tensor):
+        limits = np.iinfo(x.dtype)
+        return (
+            x
+            if bound != bound
+            else apply(limit, x, int(min(max(bound.real, limits.min), limits.max)))
+        )
+    return apply(table.WHERE, _compare(beyond, x, bound), bound.astype(x.dtype), x)

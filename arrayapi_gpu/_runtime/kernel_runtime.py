@@ -48,7 +48,10 @@ class KernelRuntime:
                 return program
         program = driver.compile(source, name)
         counters.kernels_compiled += 1
-        disk_cache.write(key, program.binary())
+        disk_cache.write(key, binary := program.binary())
+        # On Intel's runtime a program holds 3 MB as compiled, and 10 kB as loaded.
+        with suppress(CompileError):
+            return driver.load(binary, name)
         return program
 
     def allocate(self, shape: Shape, dtype: DType) -> Buffer:
