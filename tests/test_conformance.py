@@ -66,7 +66,9 @@ def faulty(**replacements):
 
 
 def drops_the_tail(x, /, **options):
-    return xp.sum(x[: x.size // 16 * 16] if x.ndim == 1 and x.size > 16 else x, **options)
+    if x.ndim == 1 and x.size > 16:
+        x = xp.where(xp.arange(x.size, device=x.device) < x.size // 16 * 16, x, 0)
+    return xp.sum(x, **options)
 
 
 def overwrites_its_input(x, /, **options):
