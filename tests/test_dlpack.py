@@ -324,3 +324,9 @@ xp.kept.append(xp.kept)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert (run.returncode, run.stdout, run.stderr) == (0, "caught\n", "")
+
+
+def test_a_write_between_two_imports_of_one_memory_is_staged(shared_device):
+    x = xp.asarray(np.arange(1000.0))
+    xp.from_dlpack(np.from_dlpack(x)[::-1])[...] = x
+    np.testing.assert_array_equal(x, np.arange(1000.0)[::-1])

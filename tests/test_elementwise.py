@@ -422,3 +422,13 @@ def test_clip(each_schedule):
     unlimited = xp.clip(small, -5, 1000)
     small += 1
     assert_same(unlimited, np.uint8([0, 200]))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint16"])
+def test_narrow_division_is_exact_for_every_dividend(kernel_device, dtype):
+    a = np.arange(2**16).astype(dtype)
+    b = np.array([1, 3, 7, 255, 256, 4097, 32767, 32768, 65533, 65535]).astype(dtype)[:, None]
+    results = xp.asarray(a) // b, xp.asarray(a) % b
+    xp.synchronize(*results)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(results, np.divmod(a, b))

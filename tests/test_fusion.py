@@ -242,3 +242,49 @@ def test_a_written_reduction_keeps_its_value():
     out[1:] = totals
     assert "sum" not in xp.explain(totals)
     assert_array_equal(totals, out[1:])
+
+
+def test_a_rolled_loop_tells_scalar_dtypes_apart():
+    total = xp.zeros(())
+    for i in range(12):
+        total = total + xp.asarray(i, dtype=(xp.int32, xp.float32)[i % 2])
+    assert float(total) == 66
+
+
+def test_repeated_halving_is_planned_in_pieces():
+    x = xp.asarray(np.arange(2**16))
+    while x.shape[0] > 1:
+        x = x[::2] + x[1::2]
+    assert launches(lambda: x) <= 4
+    assert int(x[0]) == sum(range(2**16))
+
+
+def test_a_long_loop_of_several_variables_stays_fused():
+    def lorenz(x, y, z):
+        for _ in range(300):
+            x, y, z = x + 0.1 * (y - x), y + 0.01 * (x * (28 - z) - y), z + 0.01 * (x * y - 2 * z)
+        return x, y, z
+
+    data, results = [random(20, dtype=np.float64)] * 3, []
+    assert launches(lambda: results.extend(lorenz(*map(xp.asarray, data))) or tuple(results)) < 40
+    assert_array_equal(results, lorenz(*data))
+
+
+def test_results_of_routines_are_not_pinned_either():
+    gc.collect()
+    x = xp.asarray(np.ones(2 << 20))
+    start, totals = xp.stats().bytes_in_use, []
+    for _ in range(30):
+        totals.append(xp.max(xp.cumulative_sum(x)))
+        assert xp.stats().bytes_in_use - start < 2 * pending.MAX_PINNED_BYTES
+    assert float(totals[0]) == x.size
+
+
+def test_unrelated_pending_arrays_are_not_searched_at_each_write(monkeypatch):
+    x = xp.asarray(np.zeros(10))
+    monkeypatch.setattr(pending, "live", None)
+    monkeypatch.setattr(pending, "_sweep_at", 10**9)
+    monkeypatch.setattr(pending, "MAX_PINNED_BYTES", 10**15)
+    for i in range(1, 10):
+        x[i] = x[i - 1] + 1
+    assert_array_equal(x, np.arange(10))

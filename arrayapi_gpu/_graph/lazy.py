@@ -81,6 +81,7 @@ class LazyTensor(Tensor):
     @classmethod
     def empty(cls, device: Device, shape: Shape, dtype: DType) -> Self:
         assert device._runtime is not None
+        pending.limit_pinned_memory(device._runtime)
         return cls(device, nodes.stored(device._runtime.allocate(shape, dtype), shape, dtype))
 
     @classmethod

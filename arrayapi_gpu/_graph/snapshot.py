@@ -52,9 +52,15 @@ def survey(roots: Sequence[Node]) -> tuple[list[Node], list[int], list[int]]:
     return nodes, edges, outside
 
 
-def has_no_readers(owner: Any) -> bool:
-    """Whether nothing but `owner` refers to its node. This saves searching all that is pending."""
-    return _references(owner) == _OWNED_REFERENCES
+def has_no_readers(owner: Any, exempt: Node | None) -> bool:
+    """Whether surely nothing but `exempt` reads the node of `owner`. It saves a search."""
+    if _references(owner) == _OWNED_REFERENCES:
+        return True
+    if exempt is None:
+        return False
+    nodes, _, outside = survey([exempt])
+    counts = dict(zip(nodes[1:], outside[1:], strict=True))
+    return counts.get(owner.node) == 1 and not any(n for node, n in counts.items() if node.args)
 
 
 def _references(owner: Any) -> int:

@@ -33,6 +33,8 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
         must_wait = shared or value.depth >= pending.SHARED
         evaluate(runtime, [storage.node])
         # Other libraries' memory may overlap in ways that no layout shows.
+        if shared and pending.is_shared(value):
+            value = converted(value, value.shape, value.form.dtype)
         overlaps = shared or _clobbers_own_input(value, storage.node, layout)
         if shared or not (overlaps and _write_to_new_buffer(storage, layout, value)):
             make_exclusive(storage, exempt=value)
@@ -72,7 +74,7 @@ def make_exclusive(storage: Storage, exempt: Node | None = None) -> None:
     """Store the value in a buffer that no pending expression, other than `exempt`, reads."""
     runtime = storage.runtime
     evaluate(runtime, [storage.node])
-    if has_no_readers(storage):
+    if has_no_readers(storage, exempt):
         return
     old = storage.node
     readers = _readers(old, [each.node for each in pending.live(runtime)], exempt)

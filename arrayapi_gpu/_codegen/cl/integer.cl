@@ -6,14 +6,26 @@ HELPER $T abs_$N($T a) { return a < ($T)0 ? TO($T, -TO($W, a)) : a; }
 //: sign iu
 HELPER $T sign_$N($T a) { return a > ($T)0 ? ($T)1 : a < ($T)0 ? ($T)-1 : a; }
 
+//: quotient iu scalar
+HELPER $T quotient_$N($T a, $T b) { return a / b; }
+
+//: quotient iu vector
+// CPUs have no vector division for integers. That of floats is exact enough for narrow ones.
+HELPER $T quotient_$N($T a, $T b) {
+    return $BITS <= 16 ? TO($T, TO(int16, TO(float16, a) / TO(float16, b))) : a / b;
+}
+
 //: floor_divide u
 HELPER $T floor_divide_$N($T a, $T b) {
-    const $T quotient = a / (b == ($T)0 ? ($T)1 : b);
+    const $T quotient = quotient_$N(a, b == ($T)0 ? ($T)1 : b);
     return b == ($T)0 ? b : quotient;
 }
 
 //: remainder u
-HELPER $T remainder_$N($T a, $T b) { return a % (b == ($T)0 ? ($T)1 : b); }
+HELPER $T remainder_$N($T a, $T b) {
+    const $T divisor = b == ($T)0 ? ($T)1 : b;
+    return a - quotient_$N(a, divisor) * divisor;
+}
 
 //: safe_divisor i
 // Dividing by 0, or the lowest value by -1, traps on a CPU.
@@ -21,14 +33,14 @@ HELPER $T safe_divisor_$N($T b) { return b == ($T)0 || b == ($T)-1 ? ($T)1 : b; 
 
 //: floor_divide i
 HELPER $T floor_divide_$N($T a, $T b) {
-    const $T divisor = safe_divisor_$N(b), quotient = a / divisor;
+    const $T divisor = safe_divisor_$N(b), quotient = quotient_$N(a, divisor);
     const $T floored = quotient * divisor != a && (a ^ b) < ($T)0 ? quotient - ($T)1 : quotient;
     return b == ($T)0 ? b : b == ($T)-1 ? TO($T, -TO($W, a)) : floored;
 }
 
 //: remainder i
 HELPER $T remainder_$N($T a, $T b) {
-    const $T rest = a % safe_divisor_$N(b);
+    const $T divisor = safe_divisor_$N(b), rest = a - quotient_$N(a, divisor) * divisor;
     return rest != ($T)0 && (rest ^ b) < ($T)0 ? rest + b : rest;
 }
 

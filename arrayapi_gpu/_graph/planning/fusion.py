@@ -30,6 +30,8 @@ from arrayapi_gpu._ops.op import resolve
 _CHEAP = 8
 # What repeated work may cost, in cycles a vector, before storing the value is better.
 _REPEAT_BUDGET = 30
+# Halving an array again and again doubles the elements wanted at every level.
+_MAX_ELEMENTS = 16
 
 
 @dataclass(eq=False, slots=True)
@@ -140,6 +142,8 @@ class Fusion:
             if shift
         ):
             return Reason.RESHAPED
+        if len(elements) > _MAX_ELEMENTS and cost > 1 and not isinstance(term.form, View):
+            return Reason.TOO_LARGE
         repeats = sum(map(self._times_run, elements)) / term.size - 1
         if cost > _CHEAP and repeats * cost > _REPEAT_BUDGET:
             return Reason.REPEATED

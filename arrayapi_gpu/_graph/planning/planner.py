@@ -128,7 +128,12 @@ class _Planner:
         term.form, term.args = Reduce(form.dtype, form.reduction, (0,)), [partial]
 
     def _shrink(self, outputs: list[Term], computed: list[Term]) -> bool:
-        """Part the siblings, or else cut near the middle. Return whether either was possible."""
+        """Cut near the middle, or part the siblings. Return whether either was possible."""
+        waist = _waist(computed, outputs)
+        if waist and all(term.nbytes <= self.max_bytes for term in waist):
+            for term in waist:
+                term.cut(Reason.TOO_LARGE)
+            return True
         if len(outputs) > 1:
             for term in outputs:
                 term.solo = True
@@ -147,6 +152,22 @@ class _Planner:
 
         min(candidates, key=badness).cut(Reason.TOO_LARGE)
         return True
+
+
+def _waist(computed: list[Term], outputs: list[Term]) -> list[Term]:
+    """Find the few terms that carry all of a program's first half into its second, if there are.
+
+    In a loop those are its variables, between one turn and the next.
+    """
+    last_use = {arg: place for place, term in enumerate(computed) for arg in term.args}
+    crossing: list[Term] = []
+    options = []
+    for place, term in enumerate(computed[: 2 * len(computed) // 3]):
+        crossing = [t for t in (*crossing, term) if t.args and last_use.get(t, place) > place]
+        if 3 * place > len(computed) and 0 < len(crossing) <= _MAX_SIBLINGS:
+            options.append(crossing)
+    narrowest = min(options, key=len, default=[])
+    return [term for term in narrowest if term not in outputs]
 
 
 def _argument_bytes(launch: Launch) -> int:

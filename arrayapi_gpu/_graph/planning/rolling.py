@@ -11,7 +11,9 @@ from arrayapi_gpu._graph.planning.fusion import Value
 
 # Fewer turns than this are a formula, such as a polynomial, and run faster written out.
 _MIN_TURNS = 6
-_SCALAR_BYTES = 768
+_MAX_PERIOD = 128
+# Room for scalars among a kernel's arguments, and a generous share of it for each load or store.
+_SCALAR_BYTES, _ACCESS_BYTES = 864, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +26,8 @@ class Rolled:
     carried: dict[Value, tuple[Value, Value]]
     # The scalars that change, each with what it is in every turn.
     scalars: dict[Value, list[Value]]
-
-    @property
-    def capacity(self) -> int:
-        """How many turns the kernel's arguments have room for."""
-        per_turn = sum(scalar.dtype.itemsize for scalar in self.scalars)
-        return max(self.turns, _SCALAR_BYTES // max(per_turn, 1))
+    # How many turns the arguments have room for. It is the same for every number that fits.
+    capacity: int
 
 
 def roll(values: list[Value]) -> list[Value | Rolled]:
@@ -55,7 +53,7 @@ class _Search:
     def repetitions(self) -> Iterator[tuple[int, int, int]]:
         """Yield (start, period, turns) for runs that a loop can stand for."""
         kinds = [(step.op, step.dtype, step.variables, step.stage) for step in self.steps]
-        for period in range(1, len(kinds) // _MIN_TURNS + 1):
+        for period in range(1, min(len(kinds) // _MIN_TURNS, _MAX_PERIOD) + 1):
             start = 0
             for alike, run in groupby(a == b for a, b in zip(kinds, kinds[period:], strict=False)):
                 length = len(list(run))
@@ -98,8 +96,7 @@ class _Search:
                 follows = first.kind == this.kind == "scalar"
             else:
                 follows = at >= start - period and self.position.get(this) == at + turn * period
-                follows = follows and first.dtype is this.dtype
-            if not follows:
+            if not follows or first.dtype is not this.dtype:
                 return False
         return True
 
@@ -145,4 +142,8 @@ class _Search:
                 after[value] = None
             elif value.kind != "scalar" or value in used:
                 before.append(value)
-        return [*before, Rolled(turns, body, carried, scalars), *list(after)[len(carried) :]]
+        room = _SCALAR_BYTES - sum(each.dtype.itemsize for each in before if each.kind == "scalar")
+        room -= _ACCESS_BYTES * sum(each.kind in ("load", "store") for each in outside)
+        capacity = max(turns, room // max(sum(each.dtype.itemsize for each in scalars), 1))
+        loop = Rolled(turns, body, carried, scalars, capacity)
+        return [*before, loop, *list(after)[len(carried) :]]
