@@ -33,6 +33,9 @@ def check(workload: Workload, inputs: list[NDArray[Any]], results: list[NDArray[
         allowed = 0.0
         if reference.dtype.kind in "fc":
             allowed = _TOLERANCE[reference.real.itemsize] * np.max(np.abs(reference), initial=0)
+        elif result.dtype == np.int32:
+            # JAX counts in 32 bits.
+            result = result.astype(reference.dtype)
         np.testing.assert_allclose(result, reference, rtol=0, atol=allowed, strict=True)
 
 
