@@ -17,6 +17,8 @@ device = os.environ.get("ARRAYAPI_GPU_DEVICE") or None
 discrete = _choice("ARRAYAPI_GPU_SCHEDULE", ("auto", "gpu")) == "gpu"
 float64 = _choice("ARRAYAPI_GPU_FLOAT64", ("0", "1")) != "0"
 fusion = _choice("ARRAYAPI_GPU_FUSION", ("0", "1")) != "0"
+spirv = _choice("ARRAYAPI_GPU_SPIRV", ("0", "1")) == "1"
+allowscalar = _choice("ARRAYAPI_GPU_ALLOWSCALAR", ("0", "1"))
 cache_folder = Path(
     os.environ.get("ARRAYAPI_GPU_CACHE") or platformdirs.user_cache_dir("arrayapi_gpu")
 )

@@ -18,6 +18,12 @@ class ZePtr(Generic[T]):
 
     allocation: Any
     offset: int = 0
+    base_address: int | None = None
+
+    @staticmethod
+    def into(allocation: Any, address: int | None = None) -> "ZePtr[Any]":
+        """For backends: point at the start of `allocation`, which is at `address` if it has one."""
+        return ZePtr(allocation, 0, address)
 
     def __add__(self, nbytes: int) -> Self:
         return replace(self, offset=self.offset + nbytes)

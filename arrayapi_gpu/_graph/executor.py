@@ -46,11 +46,11 @@ class _Step:
         sizes = self.sizes.copy()
         for position, number in self.offsets:
             sizes[position] += nodes[number].value
-        structs = [self.pack(*sizes)]
+        arguments = [values[number].pointer for number in self.buffers]
+        arguments.append(self.pack(*sizes))
         if self.constants:
-            structs.append(b"".join([nodes[n].value for n in self.constants]) + self.padding)
-        pointers = [values[number].pointer for number in self.buffers]
-        self.program.launch(self.global_size, self.local_size, pointers, structs)
+            arguments.append(b"".join([nodes[n].value for n in self.constants]) + self.padding)
+        self.program.launch(self.global_size, self.local_size, arguments)
         counters.kernels_launched += 1
         for number in self.releases:
             values[number] = None

@@ -62,7 +62,7 @@ def launch(
             writes.make_exclusive(storage)
         nodes = [*(storage.node for storage in written), *sources]
         pointers = [node.value.pointer for node in nodes]
-        kernel.launch(global_size, local_size, pointers, [value.tobytes() for value in values])
+        kernel.launch(global_size, local_size, pointers + [value.tobytes() for value in values])
         counters.kernels_launched += 1
         if any(map(pending.is_shared, nodes)):
             runtime.driver.synchronize()

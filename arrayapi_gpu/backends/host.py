@@ -28,7 +28,8 @@ class HostDriver:
     )
 
     def allocate(self, nbytes: int) -> ZePtr[Any]:
-        return ZePtr(HostPtr.of(np.empty(nbytes, np.uint8)))
+        memory = HostPtr.of(np.empty(nbytes, np.uint8))
+        return ZePtr.into(memory, memory.address)
 
     def free(self, pointer: ZePtr[Any]) -> None:
         """The memory goes with the last pointer to it."""

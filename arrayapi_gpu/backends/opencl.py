@@ -14,7 +14,7 @@ import pyopencl as cl
 from arrayapi_gpu import _settings
 from arrayapi_gpu._errors import CompileError, DeviceError
 from arrayapi_gpu.backends.opencl_platforms import platforms
-from arrayapi_gpu.backends.protocol import DeviceInfo
+from arrayapi_gpu.backends.protocol import Argument, DeviceInfo
 from arrayapi_gpu.pointers import HostPtr, PtrOrZePtr, ZePtr
 
 # CPU runtimes use host memory in place only if it is aligned like their own.
@@ -68,7 +68,7 @@ class OpenCLDriver:
             memory = HostPtr.of(np.empty(nbytes + _ALIGNMENT, np.uint8))
             return self.adopt(memory + -memory.address % _ALIGNMENT, nbytes)
         try:
-            return ZePtr(cl.Buffer(self.context, cl.mem_flags.READ_WRITE, nbytes))
+            return ZePtr.into(cl.Buffer(self.context, cl.mem_flags.READ_WRITE, nbytes))
         except cl.Error as error:
             raise MemoryError(str(error)) from error
 
@@ -76,7 +76,10 @@ class OpenCLDriver:
         offset = pointer.address % _ALIGNMENT
         memory = (pointer + -offset).as_bytes(offset + nbytes)
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
-        return ZePtr(cl.Buffer(self.context, flags, hostbuf=memory), offset)
+        return (
+            ZePtr.into(cl.Buffer(self.context, flags, hostbuf=memory), pointer.address - offset)
+            + offset
+        )
 
     def host_pointer(self, pointer: ZePtr[Any]) -> HostPtr[Any]:
         return HostPtr.of(pointer.allocation.hostbuf) + pointer.offset
@@ -143,20 +146,19 @@ class OpenCLProgram:
         return bytes(self._program.get_info(cl.program_info.BINARIES)[0])
 
     def launch(
-        self,
-        global_size: tuple[int, ...],
-        local_size: tuple[int, ...],
-        pointers: Sequence[ZePtr[Any]],
-        values: Sequence[bytes],
+        self, global_size: Sequence[int], local_size: Sequence[int], arguments: Sequence[Argument]
     ) -> None:
         driver, kernel = self._driver, self._kernel
         if driver.queued >= _MAX_QUEUED:
             driver.synchronize()
-        for position, pointer in enumerate(pointers):
-            kernel.set_arg(position, pointer.allocation)
-        for position, value in enumerate(values, len(pointers)):
-            # `set_arg` takes 13 µs to find out that bytes are not a buffer object.
-            kernel._set_arg_buf(position, value)  # type: ignore[attr-defined]
+        for position, argument in enumerate(arguments):
+            if isinstance(argument, ZePtr):
+                kernel.set_arg(position, argument.allocation)
+            elif isinstance(argument, bytes):
+                # `set_arg` takes 13 µs to find out that bytes are not a buffer object.
+                kernel._set_arg_buf(position, argument)  # type: ignore[attr-defined]
+            else:
+                kernel.set_arg(position, cl.LocalMemory(argument.nbytes))
         try:
             cl.enqueue_nd_range_kernel(driver.queue, kernel, global_size, local_size)
         except cl.MemoryError as error:
@@ -185,6 +187,7 @@ def _describe(device: cl.Device, discrete: bool, float64: bool) -> DeviceInfo:
         compute_units=device.max_compute_units,
         supports_float64=float64 and "cl_khr_fp64" in device.extensions,
         shares_host_memory=kind == "cpu" and not discrete,
+        max_group_size=device.max_work_group_size,
         cache_bytes=_CACHE_PER_CORE * device.max_compute_units,
         speed=speed,
     )

@@ -6,6 +6,8 @@ from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 from arrayapi_gpu.pointers import HostPtr, PtrOrZePtr, ZePtr
 
+Priority: TypeAlias = Literal["low", "normal", "high"]
+
 
 @dataclass(frozen=True)
 class DeviceInfo:
@@ -21,6 +23,9 @@ class DeviceInfo:
     supports_float64: bool
     # Whether the device's memory is host memory. This picks the `cpu` schedule over `gpu`.
     shares_host_memory: bool
+    max_group_size: int = 1
+    # Whether the driver is a `UnifiedMemory` whose allocations work on this device.
+    supports_unified: bool = False
     # How much data stays in the device's caches from one kernel to the next.
     cache_bytes: int = 0
     # The higher, the better the device is as a default among those of its kind.
@@ -50,6 +55,17 @@ class Driver(Protocol):
         """Wait for all work."""
 
 
+@dataclass(frozen=True)
+class LocalMemory:
+    """A kernel argument that gives each work-group this much scratch memory."""
+
+    nbytes: int
+
+
+# Bytes are passed by value.
+Argument: TypeAlias = ZePtr[Any] | bytes | LocalMemory
+
+
 class Program(Protocol):
     """A compiled kernel."""
 
@@ -60,13 +76,9 @@ class Program(Protocol):
         """Return what `KernelDriver.load` takes."""
 
     def launch(
-        self,
-        global_size: tuple[int, ...],
-        local_size: tuple[int, ...],
-        pointers: Sequence[ZePtr[Any]],
-        values: Sequence[bytes],
+        self, global_size: Sequence[int], local_size: Sequence[int], arguments: Sequence[Argument]
     ) -> None:
-        """Queue a run on `pointers`, as allocated, followed by `values`, passed by value."""
+        """Queue a run. Each pointer is to the start of an allocation."""
 
 
 @runtime_checkable
@@ -95,6 +107,27 @@ class NamespaceDriver(Driver, Protocol):
 
     @property
     def namespace(self) -> Any: ...
+
+
+# What follows is optional: a driver may have any of these methods as well.
+
+
+@runtime_checkable
+class UnifiedMemory(Protocol):
+    def allocate_unified(self, nbytes: int) -> ZePtr[Any]:
+        """Like `allocate`, for memory that the host can also reach at the pointer's address."""
+
+
+@runtime_checkable
+class PinnedMemory(Protocol):
+    def allocate_pinned(self, nbytes: int) -> HostPtr[Any]:
+        """Return host memory that the device copies fastest. It goes with its last pointer."""
+
+
+@runtime_checkable
+class Prioritized(Protocol):
+    def set_priority(self, priority: Priority) -> None:
+        """Run later work at this priority, if the device has priorities."""
 
 
 # Lists a backend's devices, best first.
