@@ -11,9 +11,9 @@ from arrayapi_gpu._graph.dispatch import fit
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.sharing import Lease, element_strides
 from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._routines import transfer
 from arrayapi_gpu._runtime.device import Device, get_device
-from arrayapi_gpu.pointers import HostPtr
 
 _CPU, _OPENCL = (1, 0), 4
 # Ordinary memory, and that pinned by CUDA or ROCm.

@@ -10,9 +10,9 @@ from arrayapi_gpu._graph.executor import lock
 from arrayapi_gpu._graph.node import Node, stored
 from arrayapi_gpu._graph.pending import Storage
 from arrayapi_gpu._layout import Layout
+from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 from arrayapi_gpu._runtime.pool import Buffer
-from arrayapi_gpu.pointers import HostPtr
 
 
 class Lease:

@@ -13,11 +13,11 @@ from arrayapi_gpu._codegen import KERNEL_NAME, PADDING, CpuSchedule, GpuSchedule
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._errors import CompileError
 from arrayapi_gpu._layout import Shape
+from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._runtime import disk_cache
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.pool import Buffer, Pool
 from arrayapi_gpu.backends import KernelDriver, Program
-from arrayapi_gpu.pointers import HostPtr
 
 _MAX_PROGRAMS = 2048
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from arrayapi_gpu._codegen import PADDING
+from arrayapi_gpu._pointers import ZePtr
 from arrayapi_gpu.backends import Driver
-from arrayapi_gpu.pointers import ZePtr
 
 _SMALLEST = 256
 # A pool keeps at most this share of the device's memory, and this many blocks.

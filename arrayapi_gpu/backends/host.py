@@ -9,8 +9,8 @@ from typing import Any
 import array_api_compat.numpy
 import numpy as np
 
+from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu.backends.protocol import DeviceInfo
-from arrayapi_gpu.pointers import HostPtr, PtrOrZePtr, ZePtr
 
 
 class HostDriver:

@@ -13,9 +13,9 @@ import pyopencl as cl
 
 from arrayapi_gpu import _settings
 from arrayapi_gpu._errors import CompileError, DeviceError
+from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu.backends.opencl_platforms import platforms
 from arrayapi_gpu.backends.protocol import Argument, DeviceInfo
-from arrayapi_gpu.pointers import HostPtr, PtrOrZePtr, ZePtr
 
 # CPU runtimes use host memory in place only if it is aligned like their own.
 _ALIGNMENT = 128

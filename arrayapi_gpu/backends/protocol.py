@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
-from arrayapi_gpu.pointers import HostPtr, PtrOrZePtr, ZePtr
+from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 
 Priority: TypeAlias = Literal["low", "normal", "high"]
 
