@@ -1,34 +1,30 @@
 """The part of writing OpenCL C that both schedules share."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar
 
-from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _ir as ir
 from arrayapi_gpu._codegen import library
 from arrayapi_gpu._codegen.schedule import KERNEL_NAME
-from arrayapi_gpu._dtypes import DType, PyScalar
-from arrayapi_gpu._ops import TypedOp, table
+from arrayapi_gpu._codegen.writer import Writer
+from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._ops import table
 
 # Floating sums go into a fresh partial sum this often, which keeps rounding errors small.
 _SUM_BLOCK = 32
 
 
-class Emitter(ABC):
+class Emitter(Writer, ABC):
     """Writes one kernel. A subclass decides how loops and memory map to the hardware."""
 
-    # The width of the C types that hold values.
-    width: ClassVar[int]
     attributes: ClassVar[str] = ""
 
     def __init__(self, kernel: ir.Kernel, own_sizes: tuple[str, ...]) -> None:
+        super().__init__()
         self.kernel = kernel
         self.own_sizes = own_sizes
-        self.lines: list[str] = []
-        self.depth = 0
 
     @abstractmethod
     def emit_grid(self) -> None:
@@ -77,17 +73,6 @@ class Emitter(ABC):
             self.emit_grid()
         return library.with_helpers("\n".join(self.lines), self.width)
 
-    def line(self, text: str) -> None:
-        self.lines.append("    " * self.depth + text)
-
-    @contextmanager
-    def block(self, header: str, footer: str = "}") -> Iterator[None]:
-        self.line(f"{header} {{".lstrip(" "))
-        self.depth += 1
-        yield
-        self.depth -= 1
-        self.line(footer)
-
     def emit_all(self, statements: Iterable[ir.Statement]) -> None:
         for statement in statements:
             self.emit(statement)
@@ -110,8 +95,7 @@ class Emitter(ABC):
                 self.line(f"index_t {name} = {self.index(index)};")
                 self.line(f"if ({name} >= {self.size(extent)}) {name} -= {self.size(extent)};")
             case ir.Store(source, dtype):
-                stored = self.expand(f"({source} & ($T)1)", dtype) if dtype.kind == "b" else source
-                self.emit_store(statement, stored)
+                self.emit_store(statement, self.to_memory(source, dtype))
             case ir.Accumulate(accumulator, source):
                 self.emit_accumulate(accumulator, source)
             case ir.Loop():
@@ -170,20 +154,11 @@ class Emitter(ABC):
         if axes:
             self.line(f"const index_t {axes[0][0]} = {flat};")
 
-    def define(self, name: str, dtype: DType, value: str) -> None:
-        self.line(f"const {self.type(dtype)} {name} = {value};")
-
     def bounds(self, loop: ir.Loop) -> tuple[str, str]:
         if loop.chunk is None:
             return "0", self.size(loop.extent)
         chunk = self.size(loop.chunk)
         return f"{ir.PART} * {chunk}", f"min(({ir.PART} + 1) * {chunk}, {self.size(loop.extent)})"
-
-    def expand(self, template: str, dtype: DType, **names: str) -> str:
-        return library.expand(template, dtype, self.width, **names)
-
-    def type(self, dtype: DType) -> str:
-        return self.expand("$T", dtype)
 
     def size(self, size: ir.Size) -> str:
         return f"size.{size}" if isinstance(size, str) else str(size)
@@ -197,47 +172,6 @@ class Emitter(ABC):
         if access.dtype.kind == "c":
             return f"{access.pointer} + 2 * ({index})" + " + 1" * part
         return f"{access.pointer} + ({index})"
-
-    def apply(self, op: TypedOp, *operands: str) -> str:
-        return self.expand(op.code, op.inputs[-1], **dict(zip("abc", operands, strict=False)))
-
-    def by_parts(self, dtype: DType, part: Callable[[int], str]) -> str:
-        if dtype.kind == "c":
-            return f"{self.expand('make_$N', dtype)}({part(0)}, {part(1)})"
-        return part(0)
-
-    def parts(self, name: str, dtype: DType) -> tuple[str, ...]:
-        return (f"{name}.re", f"{name}.im") if dtype.kind == "c" else (name,)
-
-    def from_memory(self, dtype: DType, part: Callable[[int], str]) -> str:
-        if dtype.kind == "b":
-            return f"TRUTH({part(0)} != ({self.type(dtype)})0)"
-        return self.by_parts(dtype, part)
-
-    def constant(self, value: PyScalar, dtype: DType) -> str:
-        """Write a reduction's identity: a whole number or an infinity."""
-        assert not isinstance(value, complex)
-        if math.isinf(value):
-            text = "-INFINITY" if value < 0 else "INFINITY"
-        elif dtype.kind == "b":
-            text = str(-int(value))
-        else:
-            text = str(value) if abs(value) < 2**31 else f"{int(value) % 2**64:#x}UL"
-        return self.by_parts(dtype, lambda p: self.expand(f"($R)($S){'0' if p else text}", dtype))
-
-    def cast(self, value: str, source: DType, target: DType) -> str:
-        parts = self.parts(value, source)
-        if target.kind == "b":
-            tests = " || ".join(self.expand(f"{part} != ($R)0", source) for part in parts)
-            return f"TRUTH({tests})"
-        if source.kind == "b":
-            parts = (self.expand(f"{value} & ($T)1", source),)
-        elif source.kind in "fc" and target.kind in "iu":
-            via = dt.int64 if target.itemsize == 8 or target is dt.uint32 else dt.int32
-            guard = "to_ulong" if target is dt.uint64 else self.expand("to_$S", via)
-            parts = (self.expand(f"TO({self.type(via)}, {guard}_$RN({parts[0]}))", source),)
-        converted = [f"TO($R, {part})" for part in parts] + ["($R)0"]
-        return self.by_parts(target, lambda p: self.expand(converted[p], target))
 
 
 def _sums_in_blocks(accumulator: ir.Accumulator) -> bool:
