@@ -14,10 +14,11 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-REAL = [device for device in xp.devices() if device._driver.info.kind != "simulator"]
+REAL = [device for device in xp.devices() if device.backend in ("opencl", "host")]
+REAL = [device for device in REAL if device._driver.info.kind != "simulator"]
 OPENCL = [device for device in REAL if device.backend == "opencl"]
 if os.environ.get("CI") and not OPENCL:
-    raise pytest.UsageError("CI needs an OpenCL device:\n" + xp.info())
+    raise pytest.UsageError("CI needs an OpenCL device:\n" + xp.get_info_string())
 
 # What ARRAYAPI_GPU_SCHEDULE=gpu and ARRAYAPI_GPU_FLOAT64=0 do, as devices of their own.
 xp.backends.register("discrete", partial(opencl.devices, discrete=True))

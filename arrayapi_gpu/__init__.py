@@ -22,7 +22,7 @@ from arrayapi_gpu._dtypes import (
 )
 from arrayapi_gpu._errors import CompileError, DeviceError
 from arrayapi_gpu._namespace.constants import e, inf, nan, newaxis, pi
-from arrayapi_gpu._namespace.control import asnumpy, explain, info, stats, synchronize
+from arrayapi_gpu._namespace.control import explain, stats, synchronize
 from arrayapi_gpu._namespace.creation import (
     arange,
     asarray,
@@ -42,6 +42,13 @@ from arrayapi_gpu._namespace.creation import (
     zeros_like,
 )
 from arrayapi_gpu._namespace.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
+from arrayapi_gpu._namespace.devices import (
+    get_backend,
+    get_device_count,
+    get_info_string,
+    info,
+    init,
+)
 from arrayapi_gpu._namespace.elementwise import (
     abs,
     acos,
@@ -158,6 +165,7 @@ from arrayapi_gpu._namespace.statistical import (
     sum,
     var,
 )
+from arrayapi_gpu._namespace.transfers import adapt, asnumpy, copyto
 from arrayapi_gpu._namespace.utility import all, any, diff
 from arrayapi_gpu._runtime.device import Device, devices, get_device, set_device
 from arrayapi_gpu._version import __version__
@@ -176,6 +184,7 @@ __all__ = [
     "abs",
     "acos",
     "acosh",
+    "adapt",
     "add",
     "all",
     "any",
@@ -210,6 +219,7 @@ __all__ = [
     "concat",
     "conj",
     "copysign",
+    "copyto",
     "cos",
     "cosh",
     "count_nonzero",
@@ -237,7 +247,10 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "get_backend",
     "get_device",
+    "get_device_count",
+    "get_info_string",
     "greater",
     "greater_equal",
     "hypot",
@@ -245,6 +258,7 @@ __all__ = [
     "imag",
     "inf",
     "info",
+    "init",
     "int8",
     "int16",
     "int32",

@@ -44,7 +44,7 @@ def _ours(device: str | None) -> Library:
     xp.set_device(device or xp.get_device())
     # The compiler's own start-up, like the peers', is no part of a first call.
     xp.synchronize(xp.arange(64) - 1)
-    current = next(line for line in xp.info().splitlines() if line.startswith("*"))
+    current = next(line for line in xp.get_info_string().splitlines() if line.startswith("*"))
     return Library(
         " ".join(current.split()[1:]),
         partial(xp.asarray, copy=True),

@@ -22,7 +22,7 @@ def call_prices(lib: Any, spot: Any, strike: Any, years: Any) -> Any:
 def main() -> None:
     on_host = np.random.default_rng(0).uniform(0.5, 2, (3, 4_000_000)).astype(np.float32)
     on_device = xp.asarray(on_host)
-    print(xp.info())
+    xp.info()
 
     prices = call_prices(xp, *on_device)
     print(f"\n{xp.explain(prices)}\n\n{prices!r}")

@@ -44,7 +44,8 @@ def mode(request, monkeypatch):
 def test_random_programs(every_device, mode):
     machine = type("Programs", (Programs,), {"device": every_device})
     choice = seed(f"{os.environ.get('PROGRAMS_SEED')} {every_device} {mode}")
-    count = int(os.environ.get("PROGRAMS", 8))
+    # Runtimes after the best take four times as long to compile.
+    count = int(os.environ.get("PROGRAMS", 3 if every_device.index else 8))
     # Shrinking would compile thousands of kernels.
     limits = settings(max_examples=count, stateful_step_count=25, phases=[Phase.generate])
     run_state_machine_as_test(choice(machine), settings=limits)

@@ -1,6 +1,5 @@
 """Tensors on kernel devices, where a call records an expression and returns."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -50,6 +49,10 @@ class LazyTensor(Tensor):
     def writable(self) -> bool:
         return self.base is None or self._writable
 
+    @property
+    def is_shared(self) -> bool:
+        return pending.is_shared(self.storage.node)
+
     def read(self) -> Node:
         """Return an expression for the elements as they are now."""
         return self.node if self.base is None else nodes.viewed(self.base.node, self._layout)
@@ -93,20 +96,27 @@ class LazyTensor(Tensor):
         return cls(device, Node(nodes.iota_form(dtype), (count,)))
 
     def to_host(self, *, share: bool = False) -> NDArray[Any]:
-        if 0 in self.shape:
-            return np.empty(self.shape, self.dtype)
-        if share:
+        if share and 0 not in self.shape:
             return self._export()
+        array = np.empty(self.shape, self.dtype)
+        self.download(array)
+        return array
+
+    def download(self, array: NDArray[Any]) -> None:
+        """Copy the elements into a C-contiguous array of the same shape and dtype."""
         with lock:
+            if self.runtime.deferred_checks:
+                self.runtime.run_deferred_checks()
+            if not array.size:
+                return
             source, layout = self._source()
             # Whoever reads one element tends to read the next, so a small base is stored whole.
-            wanted = math.prod(self.shape) * self.dtype.itemsize
-            if not source.stored and is_affordable(source.nbytes, wanted):
+            if not source.stored and is_affordable(source.nbytes, array.nbytes):
                 pending.compute(self.runtime, [source])
             if not (source.stored and layout.is_dense()):
                 source, layout = nodes.viewed(source, layout), Layout.dense(self.shape)
                 pending.compute(self.runtime, [source])
-            return self.runtime.download(source.value, layout.offset, self.shape, self.dtype)
+            self.runtime.download(source.value, layout.offset, array)
 
     def _source(self) -> tuple[Node, Layout]:
         """Return where the elements are, looking through the pending copy that `x[i]` makes."""
@@ -120,6 +130,8 @@ class LazyTensor(Tensor):
     def _export(self) -> NDArray[Any]:
         if not self.runtime.driver.info.shares_host_memory:
             raise BufferError(f"the host cannot reach the memory of {self.device} without a copy")
+        with lock:
+            self.runtime.run_deferred_checks()
         array = sharing.host_view(self.storage, self.layout)
         array.flags.writeable = self.writable
         return array

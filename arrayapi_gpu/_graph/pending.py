@@ -56,6 +56,18 @@ def compute(runtime: KernelRuntime, nodes: Iterable[Node]) -> None:
     limit_pinned_memory(runtime)
 
 
+def storable(runtime: KernelRuntime) -> list[Storage]:
+    """List what is pending, but for intermediates too big to store, which may stay so for ever."""
+    return [each for each in live(runtime) if each.node.nbytes <= runtime.max_array_bytes]
+
+
+def _queue_all(runtime: KernelRuntime) -> None:
+    compute(runtime, [storage.node for storage in storable(runtime)])
+
+
+KernelRuntime.queue_pending = _queue_all
+
+
 def is_shared(node: Node) -> bool:
     return node.stored and node.value.sharers > 0
 

@@ -1,11 +1,8 @@
-"""Functions beyond the standard, to wait for work, fetch results and see what runs."""
+"""Functions beyond the standard, to wait for work and see what runs."""
 
 import dataclasses
 from collections import defaultdict
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._graph import explain as explaining
@@ -14,7 +11,6 @@ from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._runtime import device as devices
 from arrayapi_gpu._runtime.counters import Stats, counters
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
-from arrayapi_gpu._version import __version__
 
 
 def _by_runtime(name: str, arrays: tuple[GPUArray, ...]) -> dict[KernelRuntime, list[Any]]:
@@ -26,15 +22,8 @@ def _by_runtime(name: str, arrays: tuple[GPUArray, ...]) -> dict[KernelRuntime, 
         if isinstance(array._tensor, LazyTensor):
             groups[array._tensor.runtime].append(array._tensor.storage)
     for runtime in () if arrays else devices.known_runtimes():
-        # An intermediate too big to store may stay pending for ever.
-        limit = runtime.max_array_bytes
-        groups[runtime] = [each for each in pending.live(runtime) if each.node.nbytes <= limit]
+        groups[runtime] = pending.storable(runtime)
     return groups
-
-
-def asnumpy(x: Any, /) -> NDArray[Any]:
-    """Return a new, writable NumPy array with the elements of `x`."""
-    return x._tensor.to_host() if isinstance(x, GPUArray) else np.array(x)
 
 
 def synchronize(*arrays: GPUArray) -> None:
@@ -43,8 +32,7 @@ def synchronize(*arrays: GPUArray) -> None:
     for runtime, storages in groups.items():
         pending.compute(runtime, [storage.node for storage in storages])
     for runtime in groups:
-        if runtime.pool.bytes_in_use or runtime.pool.bytes_idle:
-            runtime.driver.synchronize()
+        runtime.wait()
 
 
 def stats() -> Stats:
@@ -65,24 +53,3 @@ def explain(*arrays: GPUArray, source: bool = False) -> str:
     groups = _by_runtime("explain", arrays).values()
     described = "\n".join(explaining.explain(group, source=source) for group in groups if group)
     return described or "0 kernels: nothing is pending"
-
-
-def info() -> str:
-    """Describe every device, with the current one marked by a star."""
-    lines = [f"arrayapi_gpu {__version__}"]
-    for device in devices.devices():
-        facts = device._driver.info
-        details = [f"{facts.platform} {facts.driver_version}"]
-        if device._runtime is not None:
-            details += [
-                f"{facts.compute_units} compute units",
-                f"{facts.memory_bytes / 2**30:.1f} GiB",
-                f"{device._runtime.schedule.name} schedule",
-                "float64" if device.supports_float64 else "no float64",
-            ]
-        mark = "*" if device is devices.get_device() else " "
-        lines.append(f"{mark} {device!s:9} {device.name} ({', '.join(details)})")
-    lines += [f"  {name} failed to load: {why}" for name, why in devices.failures.items()]
-    if not devices.known_runtimes():
-        lines.append(f"No OpenCL device was found. {devices.RUNTIME_HINT}")
-    return "\n".join(lines)

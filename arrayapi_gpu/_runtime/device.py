@@ -4,17 +4,22 @@ import operator
 import re
 import threading
 from contextvars import ContextVar
-from typing import Self, TypeAlias
+from typing import Any, Self, SupportsIndex, TypeAlias, get_args
+
+from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _settings
+from arrayapi_gpu._dtypes import as_dtype
 from arrayapi_gpu._errors import DeviceError
+from arrayapi_gpu._pointers import HostPtr, ZePtr
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
-from arrayapi_gpu.backends import KernelDriver, NamespaceDriver, registry
+from arrayapi_gpu.backends import KernelDriver, NamespaceDriver, Prioritized, Priority, registry
 
 RUNTIME_HINT = (
     "For a GPU, install its vendor's OpenCL driver. For the CPU, install this package's `cpu` "
     "extra (x86-64) or PoCL (Debian: pocl-opencl-icd)."
 )
+_GROUP_ITEMS, _WARP = 256, 32
 
 _lock = threading.RLock()
 _by_backend: dict[str, tuple["Device", ...]] = {}
@@ -50,10 +55,9 @@ class Device:
         backend, position = parsed[1], int(parsed[2] or 0)
         candidates = _devices_of(backend) if backend in registry.names() else ()
         if position >= len(candidates):
-            found = ", ".join(f"{each} ({each.name})" for each in devices())
             failure = f" It failed to load: {failures[backend]}." if backend in failures else ""
             raise DeviceError(
-                f"there is no device {text!r}; found {found}.{failure} {RUNTIME_HINT}"
+                f"there is no device {text!r}; found {_listed()}.{failure} {RUNTIME_HINT}"
             )
         return candidates[position]
 
@@ -61,6 +65,63 @@ class Device:
     def name(self) -> str:
         """The hardware's name, as its driver gives it."""
         return self._driver.info.name
+
+    @property
+    def platform(self) -> str:
+        """The name of the runtime that drives it."""
+        return self._driver.info.platform
+
+    @property
+    def driver_version(self) -> str:
+        return self._driver.info.driver_version
+
+    @property
+    def memory_bytes(self) -> int:
+        return self._driver.info.memory_bytes
+
+    @property
+    def compute_units(self) -> int:
+        return self._driver.info.compute_units
+
+    @property
+    def max_group_size(self) -> int:
+        """The most work-items in a work-group. A given kernel's limit may be lower."""
+        return self._driver.info.max_group_size
+
+    @property
+    def supports_unified(self) -> bool:
+        """Whether it can allocate memory that the host reaches at the same address."""
+        return self._driver.info.supports_unified
+
+    def heuristic_groupsize(self, ndim: int, /) -> tuple[int, ...]:
+        """Return a good work-group shape for C-order arrays: widest along the last axis."""
+        if not 1 <= operator.index(ndim) <= 3:
+            raise ValueError(f"a work-group has 1 to 3 dimensions, not {ndim}")
+        items = min(_GROUP_ITEMS, 1 << (self.max_group_size.bit_length() - 1))
+        # A CPU vectorizes along one row. A GPU's tile shares more of a stencil's reads.
+        width = items if ndim == 1 or self._driver.info.shares_host_memory else min(items, _WARP)
+        return (1, items // width, width)[-ndim:]
+
+    def pointer_type(self, dtype: DTypeLike, /) -> Any:
+        """Return the type of a pointer to this device's elements, such as ``ZePtr[np.int8]``."""
+        generic: Any = HostPtr if self.backend == "host" else ZePtr
+        return generic[as_dtype(dtype).type]
+
+    def synchronize(self) -> None:
+        """Compute all that is pending on this device, and wait for it."""
+        if self._runtime is None:
+            self._driver.synchronize()
+        else:
+            self._runtime.queue_pending()
+            self._runtime.wait()
+
+    def activate(self, priority: Priority = "normal") -> None:
+        """Make this the process's device. `priority` is a hint, for drivers that take one."""
+        if priority not in get_args(Priority):
+            raise ValueError(f"priority must be one of {get_args(Priority)}, got {priority!r}")
+        if isinstance(self._driver, Prioritized):
+            self._driver.set_priority(priority)
+        set_device(self)
 
     def __str__(self) -> str:
         return "host" if self.backend == "host" else f"{self.backend}:{self.index}"
@@ -80,6 +141,10 @@ class Device:
 
 
 DeviceLike: TypeAlias = Device | str
+
+
+def _listed() -> str:
+    return ", ".join(f"{each} ({each.name})" for each in devices())
 
 
 def _devices_of(backend: str) -> tuple[Device, ...]:
@@ -130,7 +195,11 @@ def get_device() -> Device:
     return _process_device
 
 
-def set_device(device: DeviceLike, /) -> None:
-    """Make new arrays on `device`, in every thread."""
+def set_device(device: DeviceLike | SupportsIndex, /) -> None:
+    """Make new arrays on `device`, in every thread. It may be a position in `devices()`."""
     global _process_device
+    if isinstance(device, SupportsIndex):
+        if not 0 <= (position := operator.index(device)) < len(devices()):
+            raise DeviceError(f"there is no device at position {position}; found {_listed()}")
+        device = devices()[position]
     _process_device = Device(device)

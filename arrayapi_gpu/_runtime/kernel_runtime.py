@@ -1,11 +1,11 @@
 """What a kernel device owns: its schedule, its memory and its compiled kernels."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _ir as ir
@@ -23,6 +23,9 @@ _MAX_PROGRAMS = 2048
 
 
 class KernelRuntime:
+    # Set by the layer that records expressions: queue all that is pending on a device.
+    queue_pending: ClassVar[Callable[["KernelRuntime"], None]]
+
     def __init__(self, driver: KernelDriver) -> None:
         info = driver.info
         self.driver = driver
@@ -32,6 +35,24 @@ class KernelRuntime:
         # The pool rounds a request up by an eighth at most.
         self.max_array_bytes = (info.max_allocation_bytes - PADDING) * 8 // 9
         self.program = lru_cache(_MAX_PROGRAMS)(self._generate)
+        # Each raises if work that was queued earlier has failed. It runs once.
+        self.deferred_checks: dict[object, Callable[[], None]] = {}
+
+    def wait(self) -> None:
+        """Wait for the queued work, and report its failures."""
+        # A device that was never used is not worth opening.
+        if self.pool.bytes_in_use or self.pool.bytes_idle or self.deferred_checks:
+            self.driver.synchronize()
+        self.run_deferred_checks()
+
+    def run_deferred_checks(self) -> None:
+        # A check reads from the device itself, and that read must not run the others.
+        checks, self.deferred_checks = self.deferred_checks, {}
+        try:
+            while checks:
+                checks.pop(next(iter(checks)))()
+        finally:
+            self.deferred_checks.update(checks)
 
     def _generate(self, kernel: ir.Kernel) -> Program:
         return self.build(self.schedule.source(kernel), KERNEL_NAME)
@@ -74,10 +95,8 @@ class KernelRuntime:
             counters.bytes_to_device += array.nbytes
         return buffer
 
-    def download(self, buffer: Buffer, offset: int, shape: Shape, dtype: DType) -> NDArray[Any]:
-        """Copy consecutive elements, from number `offset` on, to a new host array."""
-        array = np.empty(shape, dtype)
-        source = buffer.pointer + offset * dtype.itemsize if offset else buffer.pointer
+    def download(self, buffer: Buffer, offset: int, array: NDArray[Any]) -> None:
+        """Fill a C-contiguous array with the elements from number `offset` on."""
+        source = buffer.pointer + offset * array.itemsize if offset else buffer.pointer
         self.driver.copy(HostPtr.of(array), source, array.nbytes)
         counters.bytes_to_host += array.nbytes
-        return array

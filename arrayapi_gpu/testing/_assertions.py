@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from arrayapi_gpu._array import GPUArray
-from arrayapi_gpu._namespace.control import asnumpy
+from arrayapi_gpu._namespace.transfers import asnumpy
 
 
 def to_numpy(x: Any, /) -> NDArray[Any]:
