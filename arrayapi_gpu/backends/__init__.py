@@ -1,6 +1,7 @@
 """Backends: the protocol they speak, and how they are found."""
 
 from arrayapi_gpu.backends.protocol import (
+    AddressableMemory,
     Argument,
     Backend,
     DeviceInfo,
@@ -17,6 +18,7 @@ from arrayapi_gpu.backends.protocol import (
 from arrayapi_gpu.backends.registry import register
 
 __all__ = [
+    "AddressableMemory",
     "Argument",
     "Backend",
     "DeviceInfo",

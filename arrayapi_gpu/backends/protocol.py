@@ -78,7 +78,7 @@ class Program(Protocol):
     def launch(
         self, global_size: Sequence[int], local_size: Sequence[int], arguments: Sequence[Argument]
     ) -> None:
-        """Queue a run. Each pointer is to the start of an allocation."""
+        """Queue a run. Only users' kernels get pointers with an offset or a bare address."""
 
 
 @runtime_checkable
@@ -116,6 +116,17 @@ class NamespaceDriver(Driver, Protocol):
 class UnifiedMemory(Protocol):
     def allocate_unified(self, nbytes: int) -> ZePtr[Any]:
         """Like `allocate`, for memory that the host can also reach at the pointer's address."""
+
+
+@runtime_checkable
+class AddressableMemory(Protocol):
+    """For a driver whose `allocate` gives pointers with no address."""
+
+    @property
+    def has_addresses(self) -> bool: ...
+
+    def allocate_addressable(self, nbytes: int) -> ZePtr[Any]:
+        """Like `allocate`, with an address. Needs `has_addresses`."""
 
 
 @runtime_checkable
