@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from arrayapi_gpu._graph.tensor import Tensor
 
 VERSION = (1, 0)
+CPU = (1, 0)
 _READ_ONLY, _IS_COPIED = 1, 2
 
 
@@ -123,3 +124,10 @@ class _Holder(NamedTuple):
 def as_numpy(capsule: object) -> NDArray[Any]:
     """Use up a capsule of host memory. Its producer is released with the array."""
     return np.from_dlpack(_Holder(capsule))
+
+
+def as_outline(capsule: object) -> NDArray[Any]:
+    """Like `as_numpy` for device memory. The array describes it, and must never be read."""
+    fields = _open(capsule)[0]
+    fields.device_type, fields.device_id = CPU
+    return as_numpy(capsule)

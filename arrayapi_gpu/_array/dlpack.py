@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import capsules
+from arrayapi_gpu._array import capsules, usm
 from arrayapi_gpu._array.capsules import Memory
 from arrayapi_gpu._graph.dispatch import fit
 from arrayapi_gpu._graph.lazy import LazyTensor
@@ -15,7 +15,7 @@ from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._routines import transfer
 from arrayapi_gpu._runtime.device import Device, get_device
 
-_CPU, _OPENCL = (1, 0), 4
+_CPU, _OPENCL, _ONEAPI = capsules.CPU, 4, 14
 # Ordinary memory, and that pinned by CUDA or ROCm.
 _HOST_TYPES = (1, 3, 11)
 
@@ -25,7 +25,13 @@ class CopyNeededError(BufferError, ValueError):
 
 
 def device_code(device: Device) -> tuple[int, int]:
-    return _CPU if device._driver.info.shares_host_memory else (_OPENCL, device.index)
+    if (driver := usm.driver_of(device)) is not None:
+        return _ONEAPI, driver.oneapi_id()
+    return _CPU if _on_cpu(device) else (_OPENCL, device.index)
+
+
+def _on_cpu(device: Device) -> bool:
+    return device._driver.info.shares_host_memory
 
 
 def _as_code(dl_device: tuple[Any, int]) -> tuple[int, int]:
@@ -41,29 +47,30 @@ def export(
     copy: bool | None,
 ) -> Any:
     """Return a capsule on the tensor's own device or on the CPU. No work on it is in flight."""
-    if stream is not None:
-        raise ValueError("stream must be None: all work on an exported array is complete")
     own = device_code(tensor.device)
     wanted = own if dl_device is None else _as_code(dl_device)
+    if stream is not None and own[0] != _ONEAPI:
+        raise ValueError("stream must be None: all work on an exported array is complete")
     if wanted not in (own, _CPU):
         raise BufferError(
             f"an array on {tensor.device} can be exported to its own DLPack device {own} "
             f"or to the CPU {_CPU}, not to {wanted}"
         )
     versioned = max_version is not None and max_version[0] >= capsules.VERSION[0]
-    if wanted != own:
+    download = wanted == _CPU and not _on_cpu(tensor.device)
+    if download:
         obstacle = f"the host cannot reach the memory of {tensor.device}"
     else:
-        obstacle = _obstacle(tensor, versioned)
+        obstacle = _obstacle(tensor, versioned, wanted)
     if obstacle and copy is False:
         raise CopyNeededError(f"copy=False, but {obstacle}")
-    if wanted != own:
+    if download:
         tensor = transfer.move(tensor, Device("host"))
     elif copy or obstacle:
         tensor = tensor.astype(tensor.dtype)
     return capsules.make(
         tensor,
-        _host_memory(tensor) if wanted == _CPU else _device_memory(tensor),
+        _host_memory(tensor) if wanted == _CPU else _device_memory(tensor, stream),
         versioned=versioned,
         writable=_is_writable(tensor),
         copied=bool(copy or obstacle),
@@ -76,12 +83,15 @@ def _is_writable(tensor: Tensor) -> bool:
     return tensor.to_host(share=True).flags.writeable
 
 
-def _obstacle(tensor: Tensor, versioned: bool) -> str:
+def _obstacle(tensor: Tensor, versioned: bool, wanted: tuple[int, int]) -> str:
     """Say why a capsule cannot describe the tensor's own memory, if it cannot."""
     if not (versioned or _is_writable(tensor)):
         return "the array is read-only, which a capsule can say only with max_version=(1, 0)"
     if not isinstance(tensor, LazyTensor) and element_strides(tensor.to_host(share=True)) is None:
         return "the array's strides are not whole numbers of elements"
+    driver = usm.driver_of(tensor.device) if wanted != _CPU else None
+    if driver and isinstance(tensor, LazyTensor) and not usm.is_usm(tensor, driver):
+        return "the array is in the host's ordinary memory, not in USM"
     return ""
 
 
@@ -92,12 +102,15 @@ def _host_memory(tensor: Tensor) -> Memory:
     return Memory(_CPU, HostPtr.of(array).address, 0, strides, array)
 
 
-def _device_memory(tensor: Tensor) -> Memory:
+def _device_memory(tensor: Tensor, stream: Any) -> Memory:
     code = device_code(tensor.device)
     if isinstance(tensor, LazyTensor):
         _, strides, offset = tensor.layout
         if 0 in tensor.shape:
             return Memory(code, 0, 0, strides, None)
+        if (driver := usm.driver_of(tensor.device)) is not None:
+            lease = usm.lend(tensor, driver, stream)
+            return Memory(code, usm.first_address(tensor), 0, strides, lease)
         lease = Lease(tensor.storage)
         if handle := getattr(lease.pointer.allocation, "int_ptr", None):
             byte_offset = lease.pointer.offset + offset * tensor.dtype.itemsize
@@ -109,7 +122,9 @@ def consume(producer: Any, device: Device | None, copy: bool | None) -> Tensor:
     """Make a tensor of one of ours, or of anything that has DLPack's two methods."""
     if isinstance(producer, Tensor):
         return _from_tensor(producer, device, copy)
-    kind, _ = _as_code(producer.__dlpack_device__())
+    kind, number = _as_code(producer.__dlpack_device__())
+    if kind == _ONEAPI and (tensor := _from_oneapi(producer, number, device, copy)) is not None:
+        return _from_tensor(tensor, device, copy)
     # An OpenCL capsule is of use only if it turns out to be ours.
     if kind in (*_HOST_TYPES, _OPENCL):
         capsule = _request(producer, copy)
@@ -127,6 +142,21 @@ def consume(producer: Any, device: Device | None, copy: bool | None) -> Tensor:
     return _from_host(capsules.as_numpy(capsule), device, copy)
 
 
+def _from_oneapi(
+    producer: Any, number: int, wanted: Device | None, copy: bool | None
+) -> Tensor | None:
+    """Share the producer's memory on a `sycl` device, if there is one for it."""
+    if (found := usm.find(wanted, lambda driver: driver.oneapi_id() == number)) is None:
+        return None
+    device, driver = found
+    queue = driver.common_queue()
+    capsule = _request(producer, copy, stream=queue)
+    if (tensor := capsules.own_tensor(capsule)) is not None:
+        return tensor
+    peer = getattr(producer, "sycl_queue", queue)
+    return usm.borrow(capsules.as_outline(capsule), device, driver, peer)
+
+
 def _request(producer: Any, copy: bool | None, **options: Any) -> object:
     # A copy that was asked for is made here, straight to its device.
     allowed = False if copy is False else None
@@ -141,7 +171,7 @@ def _from_tensor(tensor: Tensor, device: Device | None, copy: bool | None) -> Te
     if device is None or device is tensor.device:
         same_axes = tuple(range(len(tensor.shape)))
         return tensor.astype(tensor.dtype) if copy else tensor.permute(same_axes)
-    if not copy and device_code(tensor.device) == device_code(device) == _CPU:
+    if not copy and _on_cpu(tensor.device) and _on_cpu(device):
         return _from_host(tensor.to_host(share=True), device, copy)
     if copy is False:
         raise CopyNeededError(f"copy=False, but {device} cannot use the memory of {tensor.device}")
@@ -152,7 +182,7 @@ def _from_host(array: NDArray[Any], device: Device | None, copy: bool | None) ->
     if device is None:
         # The result must stay on the CPU. It goes to the current device if that is one.
         device, dtype = get_device(), dt.as_dtype(array.dtype)
-        if device_code(device) != _CPU or fit(dtype, device) is not dtype:
+        if not _on_cpu(device) or fit(dtype, device) is not dtype:
             device = Device("host")
     if not copy:
         try:

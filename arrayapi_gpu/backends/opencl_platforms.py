@@ -1,13 +1,12 @@
 """Finding OpenCL runtimes, including those that the system's ICD loader does not list."""
 
 import ctypes
-from collections.abc import Iterator
 from contextlib import suppress
-from importlib import metadata
 
 import pyopencl as cl
 
-_INTEL_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
+from arrayapi_gpu.backends.common import intel_cpu_runtime
+
 # Containers often have NVIDIA's driver without the file that announces it.
 _NVIDIA_LIBRARIES = ("libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/libnvidia-opencl.so.1")
 
@@ -17,20 +16,12 @@ def platforms() -> list[cl.Platform]:
     # The loader reports an empty list as an error.
     with suppress(cl.LogicError):
         found += cl.get_platforms()
-    for path in _intel_cpu_runtime():
+    for path in intel_cpu_runtime():
         found += _platforms_in(ctypes.CDLL(path))
     for path in _NVIDIA_LIBRARIES:
         with suppress(OSError):
             found += _platforms_in(ctypes.CDLL(path))
     return list({platform.int_ptr: platform for platform in found}.values())
-
-
-def _intel_cpu_runtime() -> Iterator[str]:
-    """Locate the `cpu` extra's library. Its own ICD file holds a placeholder for a path."""
-    with suppress(metadata.PackageNotFoundError):
-        for file in metadata.files("intel-opencl-rt") or ():
-            if file.name in _INTEL_LIBRARIES:
-                yield str(file.locate())
 
 
 def _platforms_in(library: ctypes.CDLL) -> list[cl.Platform]:

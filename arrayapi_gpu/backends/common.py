@@ -1,0 +1,68 @@
+"""What the drivers that run OpenCL C have in common, whichever library they go through."""
+
+import atexit
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib import metadata
+
+from arrayapi_gpu._errors import CompileError, DeviceError
+from arrayapi_gpu.backends.protocol import DeviceInfo
+
+# That of the widest vector. CPU runtimes use host memory in place only if it is aligned so.
+ALIGNMENT = 128
+# The share of the last-level cache that a core can count on where others use it too.
+CACHE_PER_CORE = 16 << 20
+# A program that never reads a result would otherwise grow the queue without limit.
+_MAX_QUEUED = 1024
+# What `double` and a floating literal with no `f` look like outside comments.
+_DOUBLE = re.compile(r"\bdouble\d*\b|(?<![\w.])(\d+\.\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?(?![\w.])")
+_INTEL_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
+
+
+class QueueGuard:
+    """Keeps a device's queue short, out of forked children, and empty at exit."""
+
+    def __init__(self) -> None:
+        self._process = os.getpid()
+        self._queued = 0
+        self._finish: Callable[[], object] | None = None
+
+    def watch(self, finish: Callable[[], object]) -> None:
+        """Take note of a new queue, by the function that waits for it."""
+        self._finish = finish
+        # Runtimes crash if the process exits with kernels in flight.
+        atexit.register(self.drain)
+
+    def check_process(self) -> None:
+        # The runtime's threads do not survive a fork, so the child would wait for ever.
+        if os.getpid() != self._process:
+            raise DeviceError(
+                "a device cannot be used after fork; start processes with the 'spawn' method"
+            )
+
+    def count_launch(self) -> None:
+        self._queued += 1
+        if self._queued >= _MAX_QUEUED:
+            self.drain()
+
+    def drain(self) -> None:
+        """Wait for the queue, if this process has one."""
+        if self._finish is not None and os.getpid() == self._process:
+            self._finish()
+            self._queued = 0
+
+
+def check_doubles(source: str, info: DeviceInfo) -> None:
+    # Where the device has doubles after all, its compiler would let them through.
+    if not info.supports_float64 and (found := _DOUBLE.search(re.sub("//.*", "", source))):
+        raise CompileError(f"{found[0]!r} needs float64, which {info.name} lacks")
+
+
+def intel_cpu_runtime() -> Iterator[str]:
+    """Locate the `cpu` extra's library. Its own ICD file holds a placeholder for a path."""
+    with suppress(metadata.PackageNotFoundError):
+        for file in metadata.files("intel-opencl-rt") or ():
+            if file.name in _INTEL_LIBRARIES:
+                yield str(file.locate())
