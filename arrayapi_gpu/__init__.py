@@ -4,7 +4,7 @@ import importlib as _importlib
 import types as _types
 import typing as _typing
 
-from arrayapi_gpu import _dtypes, _version, backends, fft, linalg, pointers
+from arrayapi_gpu import _dtypes, _version, backends, fft, linalg, pointers, special
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._dtypes import (
     complex64,
@@ -21,8 +21,10 @@ from arrayapi_gpu._dtypes import (
     uint64,
 )
 from arrayapi_gpu._errors import CompileError, DeviceError
+from arrayapi_gpu._namespace.closeness import allclose, isclose
 from arrayapi_gpu._namespace.constants import e, inf, nan, newaxis, pi
 from arrayapi_gpu._namespace.control import explain, stats, synchronize
+from arrayapi_gpu._namespace.coordinates import put_along_axis, swapaxes, unravel_index
 from arrayapi_gpu._namespace.creation import (
     arange,
     asarray,
@@ -49,6 +51,7 @@ from arrayapi_gpu._namespace.devices import (
     info,
     init,
 )
+from arrayapi_gpu._namespace.einstein import einsum
 from arrayapi_gpu._namespace.elementwise import (
     abs,
     acos,
@@ -138,6 +141,21 @@ from arrayapi_gpu._namespace.manipulation import (
     tile,
     unstack,
 )
+from arrayapi_gpu._namespace.medians import median, nanmedian
+from arrayapi_gpu._namespace.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from arrayapi_gpu._namespace.padding import pad
 from arrayapi_gpu._namespace.searching import (
     argmax,
     argmin,
@@ -167,6 +185,7 @@ from arrayapi_gpu._namespace.statistical import (
 )
 from arrayapi_gpu._namespace.transfers import adapt, asnumpy, copyto
 from arrayapi_gpu._namespace.utility import all, any, diff
+from arrayapi_gpu._namespace.vectors import bincount, convolve
 from arrayapi_gpu._runtime.device import Device, devices, get_device, set_device
 from arrayapi_gpu._version import __version__
 
@@ -187,6 +206,7 @@ __all__ = [
     "adapt",
     "add",
     "all",
+    "allclose",
     "any",
     "arange",
     "argmax",
@@ -201,6 +221,7 @@ __all__ = [
     "atan2",
     "atanh",
     "backends",
+    "bincount",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
@@ -218,6 +239,7 @@ __all__ = [
     "complex128",
     "concat",
     "conj",
+    "convolve",
     "copysign",
     "copyto",
     "cos",
@@ -229,6 +251,7 @@ __all__ = [
     "diff",
     "divide",
     "e",
+    "einsum",
     "empty",
     "empty_like",
     "equal",
@@ -263,6 +286,7 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "isclose",
     "isdtype",
     "isfinite",
     "isin",
@@ -286,12 +310,25 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
     "moveaxis",
     "multiply",
     "nan",
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmedian",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
     "negative",
     "newaxis",
     "nextafter",
@@ -299,12 +336,14 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "pad",
     "permute_dims",
     "pi",
     "pointers",
     "positive",
     "pow",
     "prod",
+    "put_along_axis",
     "real",
     "reciprocal",
     "remainder",
@@ -320,6 +359,7 @@ __all__ = [
     "sin",
     "sinh",
     "sort",
+    "special",
     "sqrt",
     "square",
     "squeeze",
@@ -328,6 +368,7 @@ __all__ = [
     "std",
     "subtract",
     "sum",
+    "swapaxes",
     "synchronize",
     "take",
     "take_along_axis",
@@ -346,6 +387,7 @@ __all__ = [
     "unique_counts",
     "unique_inverse",
     "unique_values",
+    "unravel_index",
     "unstack",
     "var",
     "vecdot",

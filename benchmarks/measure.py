@@ -1,5 +1,6 @@
 """Checking and timing workloads on one library."""
 
+import importlib
 import statistics
 import time
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.libraries import LIBRARIES, Library
-from benchmarks.workloads import WORKLOADS, Workload
+from benchmarks.workloads import Workload
 
 _MIN_RUNS, _MIN_SECONDS = 5, 0.5
 # The error allowed, relative to a result's largest element, by the width of its real parts.
@@ -54,16 +55,21 @@ def time_workload(library: Library, workload: Workload, size: int) -> Timing:
     return Timing(seconds[0], statistics.median(seconds[1:]))
 
 
+def workloads_of(suite: str) -> dict[str, Workload]:
+    """Return a module's workloads. They go to other processes by name, as they do not pickle."""
+    return dict(importlib.import_module(suite).WORKLOADS)
+
+
 def time_library(
-    name: str, device: str | None, workloads: list[str], size: int
+    name: str, device: str | None, suite: str, workloads: list[str], size: int
 ) -> tuple[str, dict[str, Timing | Exception]]:
     """Return the library's description, and a timing or an error for each workload it can run."""
-    library = LIBRARIES[name](device)
+    library, known = LIBRARIES[name](device), workloads_of(suite)
     outcomes: dict[str, Timing | Exception] = {}
     for workload in workloads:
-        if library.can_run(WORKLOADS[workload]):
+        if library.can_run(known[workload]):
             try:
-                outcomes[workload] = time_workload(library, WORKLOADS[workload], size)
+                outcomes[workload] = time_workload(library, known[workload], size)
             except Exception as error:
                 # As text, since a library's own exceptions may not unpickle.
                 outcomes[workload] = RuntimeError(f"{type(error).__name__}: {error}")

@@ -4,17 +4,15 @@ import argparse
 import json
 import sys
 import textwrap
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from arrayapi_gpu import DeviceError
 from conformance import official, suite
 from conformance.checks import Effort, Outcome
+from conformance.reporting import STATUSES, counts, print_row
 from conformance.target import Target
-
-_STATUSES = ("passed", "failed", "skipped")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,15 +28,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", type=Path, metavar="FILE", help="also write every outcome to FILE")
     add("--official", type=Path, metavar="PATH", help="run this array-api-tests checkout instead")
     return parser
-
-
-def _counts(outcomes: Iterable[Outcome]) -> dict[str, int]:
-    found: Counter[str] = Counter(each.status for each in outcomes)
-    return {status: found[status] for status in _STATUSES}
-
-
-def _print_row(title: str, cells: Iterable[object]) -> None:
-    print(f"{title:36}" + "".join(f"{cell:>9}" for cell in cells), flush=True)
 
 
 def _resolve(options: argparse.Namespace) -> tuple[Target, list[str]]:
@@ -70,16 +59,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     run = partial(official.run_chapter, options.official) if options.official else suite.run_chapter
 
     print(f"{options.namespace} on {target.device}: {effort.examples} examples, seed {effort.seed}")
-    _print_row("chapter", _STATUSES)
+    print_row("chapter", STATUSES)
     chapters: dict[str, list[Outcome]] = {}
     for name in names:
         if found := list(run(name, target, effort, options.match)):
             chapters[name] = found
-            _print_row(name, _counts(found).values())
+            print_row(name, counts(found).values())
     if not chapters:
         parser.error(f"no check has {options.match!r} in its name")
     outcomes = [each for found in chapters.values() for each in found]
-    _print_row("total", _counts(outcomes).values())
+    print_row("total", counts(outcomes).values())
     failures = [each for each in outcomes if each.status == "failed"]
     for each in failures:
         print(f"\nFAILED {each.chapter}: {each.name}\n{textwrap.indent(each.detail, '    ')}")
@@ -91,7 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             "device": str(target.device),
             "examples": effort.examples,
             "seed": effort.seed,
-            "chapters": {name: _counts(found) for name, found in chapters.items()},
+            "chapters": {name: counts(found) for name, found in chapters.items()},
             "checks": [each._asdict() for each in outcomes],
         }
         options.json.write_text(json.dumps(report, indent=2) + "\n")

@@ -56,9 +56,8 @@ class Device:
         candidates = _devices_of(backend) if backend in registry.names() else ()
         if position >= len(candidates):
             failure = f" It failed to load: {failures[backend]}." if backend in failures else ""
-            raise DeviceError(
-                f"there is no device {text!r}; found {_listed()}.{failure} {RUNTIME_HINT}"
-            )
+            hint = registry.advice(backend) or RUNTIME_HINT
+            raise DeviceError(f"there is no device {text!r}; found {_listed()}.{failure} {hint}")
         return candidates[position]
 
     @property
@@ -152,10 +151,10 @@ def _devices_of(backend: str) -> tuple[Device, ...]:
         if backend not in _by_backend:
             try:
                 drivers = registry.load(backend)()
+                _by_backend[backend] = tuple(_make(backend, *each) for each in enumerate(drivers))
             except Exception as error:
                 # One broken backend must not hide the others.
-                drivers, failures[backend] = [], f"{type(error).__name__}: {error}"
-            _by_backend[backend] = tuple(_make(backend, *each) for each in enumerate(drivers))
+                _by_backend[backend], failures[backend] = (), f"{type(error).__name__}: {error}"
         return _by_backend[backend]
 
 
