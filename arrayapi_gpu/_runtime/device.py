@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from arrayapi_gpu import _settings
 from arrayapi_gpu._dtypes import as_dtype
 from arrayapi_gpu._errors import DeviceError
-from arrayapi_gpu._pointers import HostPtr, ZePtr
+from arrayapi_gpu._pointers import ZePtr
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 from arrayapi_gpu.backends import KernelDriver, NamespaceDriver, Prioritized, Priority, registry
 
@@ -103,8 +103,7 @@ class Device:
 
     def pointer_type(self, dtype: DTypeLike, /) -> Any:
         """Return the type of a pointer to this device's elements, such as ``ZePtr[np.int8]``."""
-        generic: Any = HostPtr if self.backend == "host" else ZePtr
-        return generic[as_dtype(dtype).type]
+        return ZePtr.__class_getitem__(as_dtype(dtype).type)
 
     def synchronize(self) -> None:
         """Compute all that is pending on this device, and wait for it."""
