@@ -6,6 +6,13 @@ import typing as _typing
 
 from arrayapi_gpu import _dtypes, _version, backends, fft, linalg, pointers, special
 from arrayapi_gpu._array import GPUArray
+from arrayapi_gpu._array.abstract import AbstractGPUArray, GPUMatrix, GPUVecOrMat, GPUVector
+from arrayapi_gpu._array.scalar_guard import (
+    ScalarIndexingError,
+    ScalarIndexingWarning,
+    allowscalar,
+    assertscalar,
+)
 from arrayapi_gpu._dtypes import (
     complex64,
     complex128,
@@ -193,10 +200,16 @@ bool = _dtypes.bool_
 __array_api_version__ = _version.API_VERSIONS[-1]
 
 __all__ = [
+    "AbstractGPUArray",
     "CompileError",
     "Device",
     "DeviceError",
     "GPUArray",
+    "GPUMatrix",
+    "GPUVecOrMat",
+    "GPUVector",
+    "ScalarIndexingError",
+    "ScalarIndexingWarning",
     "__array_api_version__",
     "__array_namespace_info__",
     "__version__",
@@ -207,6 +220,7 @@ __all__ = [
     "add",
     "all",
     "allclose",
+    "allowscalar",
     "any",
     "arange",
     "argmax",
@@ -216,6 +230,7 @@ __all__ = [
     "asin",
     "asinh",
     "asnumpy",
+    "assertscalar",
     "astype",
     "atan",
     "atan2",

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 def asnumpy(x: Any, /) -> NDArray[Any]:
     """Return a new, writable NumPy array with the elements of `x`."""
-    return x._tensor.to_host() if isinstance(x, GPUArray) else np.array(x)
+    return x._fetch() if isinstance(x, GPUArray) else np.array(x)
 
 
 def copyto(dst: GPUArray | NDArray[Any], src: Operand, /) -> None:
