@@ -2,28 +2,41 @@
 
 import struct
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    ScalarT = TypeVar("ScalarT", bound=np.generic, covariant=True, default=Any)
+    OtherT = TypeVar("OtherT", bound=np.generic, default=Any)
+else:
+    from typing import TypeVar
+
+    ScalarT = TypeVar("ScalarT", bound=np.generic, covariant=True)
+    OtherT = TypeVar("OtherT", bound=np.generic)
 
 DType: TypeAlias = np.dtype[Any]
 PyScalar: TypeAlias = bool | int | float | complex
 # Python scalars promote by type alone, and yield to any dtype of their kind or above.
 Promotable: TypeAlias = DType | type
+# The spellings of a dtype from which a type checker can tell its scalar type.
+DTypeOf: TypeAlias = np.dtype[ScalarT] | type[ScalarT]
 
-bool_ = np.dtype(np.bool_)
-int8 = np.dtype(np.int8)
-int16 = np.dtype(np.int16)
-int32 = np.dtype(np.int32)
-int64 = np.dtype(np.int64)
-uint8 = np.dtype(np.uint8)
-uint16 = np.dtype(np.uint16)
-uint32 = np.dtype(np.uint32)
-uint64 = np.dtype(np.uint64)
-float32 = np.dtype(np.float32)
-float64 = np.dtype(np.float64)
-complex64 = np.dtype(np.complex64)
-complex128 = np.dtype(np.complex128)
+bool_: np.dtype[np.bool_] = np.dtype(np.bool_)
+int8: np.dtype[np.int8] = np.dtype(np.int8)
+int16: np.dtype[np.int16] = np.dtype(np.int16)
+int32: np.dtype[np.int32] = np.dtype(np.int32)
+int64: np.dtype[np.int64] = np.dtype(np.int64)
+uint8: np.dtype[np.uint8] = np.dtype(np.uint8)
+uint16: np.dtype[np.uint16] = np.dtype(np.uint16)
+uint32: np.dtype[np.uint32] = np.dtype(np.uint32)
+uint64: np.dtype[np.uint64] = np.dtype(np.uint64)
+float32: np.dtype[np.float32] = np.dtype(np.float32)
+float64: np.dtype[np.float64] = np.dtype(np.float64)
+complex64: np.dtype[np.complex64] = np.dtype(np.complex64)
+complex128: np.dtype[np.complex128] = np.dtype(np.complex128)
 
 _STRUCT_CODES: dict[DType, str] = {
     bool_: "?",

@@ -1,31 +1,30 @@
 """`GPUArray`: the public face of a tensor."""
 
-import importlib
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from types import EllipsisType, ModuleType
-from typing import TYPE_CHECKING, Any, Generic, Self, SupportsIndex, TypeAlias
+from typing import Any, Literal, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import dlpack, numpy_protocols, printing, subscript
+from arrayapi_gpu._array import dlpack, numpy_api, pickling, printing, scalar_guard, subscript
+from arrayapi_gpu._array.methods import Methods
+from arrayapi_gpu._array.operators import Operators
+from arrayapi_gpu._array.scalar_guard import Origin
+from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import as_ints
 from arrayapi_gpu._ops import Op, table
 from arrayapi_gpu._routines import arithmetic, transfer
 from arrayapi_gpu._runtime.device import Device, DeviceLike, get_device
 from arrayapi_gpu._version import API_VERSIONS
 
-if TYPE_CHECKING:
-    from typing_extensions import TypeVar
-
-    ScalarT = TypeVar("ScalarT", bound=np.generic, covariant=True, default=Any)
-else:
-    from typing import TypeVar
-
-    ScalarT = TypeVar("ScalarT", bound=np.generic, covariant=True)
+# Importing this module begins with importing the package, so it is there already.
+_NAMESPACE = sys.modules["arrayapi_gpu"]
 
 Operand: TypeAlias = "GPUArray | complex | np.generic | NDArray[Any]"
 _KeyItem: TypeAlias = (
@@ -34,12 +33,14 @@ _KeyItem: TypeAlias = (
 Key: TypeAlias = "_KeyItem | tuple[_KeyItem, ...]"
 
 
-class GPUArray(Generic[ScalarT]):
+class GPUArray(Operators[ScalarT], Methods[ScalarT]):
     """An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like."""
 
-    __slots__ = ("__weakref__", "_tensor")
+    __slots__ = ("__weakref__", "_origin", "_tensor")
 
     _tensor: Tensor
+    # For the scalar guard: the array that this 0-d one is an element of, or is computed from.
+    _origin: Origin | None
 
     def __init__(self, *args: object, **options: object) -> None:
         raise TypeError("GPUArray is not called directly; use asarray(...)")
@@ -81,23 +82,38 @@ class GPUArray(Generic[ScalarT]):
         if stream is not None:
             raise ValueError("stream must be None: a device runs all its work in order")
         target = Device(device)
-        return self if target is self.device else wrap(transfer.move(self._tensor, target))
+        if target is self.device:
+            return self
+        scalar_guard.access(self._origin, "moving an element")
+        return wrap(transfer.move(self._tensor, target))
+
+    def __gpu_device__(self, /) -> Device:
+        return self._tensor.device
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"api_version {api_version!r} is not one of {API_VERSIONS}")
-        return importlib.import_module("arrayapi_gpu")
+        return _NAMESPACE
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         """Return a host copy. It is read-only unless asked for, so that no write is lost."""
         if copy is False:
             raise ValueError("a GPUArray becomes a NumPy array by copying; or use np.from_dlpack")
-        array = np.asarray(self._tensor.to_host(), dtype=dtype)
+        array = np.asarray(self._fetch(), dtype=dtype)
         array.flags.writeable = bool(copy)
         return array
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return numpy_protocols.call_ufunc(self, ufunc, method, inputs, options)
+        return numpy_api.call_ufunc(self, ufunc, method, inputs, options)
+
+    def __array_function__(
+        self,
+        function: Callable[..., Any],
+        types: Collection[type],
+        args: Sequence[Any],
+        options: Mapping[str, Any],
+    ) -> Any:
+        return numpy_api.call_function(self, function, types, args, options)
 
     def __dlpack__(
         self,
@@ -114,13 +130,13 @@ class GPUArray(Generic[ScalarT]):
         return dlpack.device_code(self.device)
 
     def __copy__(self) -> "GPUArray[ScalarT]":
-        return wrap(self._tensor.astype(self.dtype))
+        return derived(self._tensor.astype(self.dtype), (self,))
 
     def __deepcopy__(self, memo: object) -> "GPUArray[ScalarT]":
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a GPUArray cannot be pickled; pickle asnumpy(x) instead")
+        return unpickle, pickling.dump(self._tensor)
 
     def __repr__(self) -> str:
         return printing.as_repr(self._tensor)
@@ -129,7 +145,8 @@ class GPUArray(Generic[ScalarT]):
         return printing.as_str(self._tensor)
 
     def __format__(self, spec: str, /) -> str:
-        return format(self._item("formatted"), spec) if spec else str(self)
+        # Printing is exempt from the scalar guard.
+        return format(wrap(self._tensor)._item("formatted"), spec) if spec else str(self)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -137,13 +154,21 @@ class GPUArray(Generic[ScalarT]):
         return self.shape[0]
 
     def __iter__(self) -> Iterator["GPUArray[ScalarT]"]:
-        return map(self.__getitem__, range(len(self)))
+        return map(self._element if self.ndim == 1 else self.__getitem__, range(len(self)))
+
+    def _element(self, position: int) -> "GPUArray[ScalarT]":
+        # The turn of the loop is the access, so reading the element is not another.
+        scalar_guard.access(scalar_guard.origin_in(self._tensor), "looping over elements")
+        return wrap(subscript.get(self._tensor, (position,)))
 
     def __contains__(self, value: Operand, /) -> bool:
         return bool(self.__array_namespace__().any(self == value))
 
     def __getitem__(self, key: Key, /) -> "GPUArray[ScalarT]":
-        return wrap(subscript.get(self._tensor, self._key(key)))
+        result = wrap(subscript.get(self._tensor, self._key(key)))
+        if not result._tensor.shape:
+            result._origin = scalar_guard.origin_in(self._tensor) or self._origin
+        return result
 
     def __setitem__(self, key: Key, value: Operand, /) -> None:
         if isinstance(value, np.number):
@@ -152,26 +177,58 @@ class GPUArray(Generic[ScalarT]):
             source = _operand(value, self.device)
         else:
             source = transfer.upload(value, self.device, self.dtype)
-        subscript.put(self._tensor, self._key(key), source)
+        items = self._key(key)
+        if not isinstance(value, GPUArray) and subscript.selects_one(self._tensor, items):
+            scalar_guard.access(scalar_guard.origin_in(self._tensor), "writing an element")
+        subscript.put(self._tensor, items, source)
 
     def _key(self, key: Any) -> tuple[Any, ...]:
         """Return the key as a tuple, with tensors for its arrays."""
         items = key if isinstance(key, tuple) else (key,)
         if subscript.PLAIN_TYPES.issuperset(map(type, items)):
             return items
+        for item in items:
+            if isinstance(item, GPUArray):
+                scalar_guard.access(item._origin, "indexing by an element")
         return tuple(item._tensor if isinstance(item, GPUArray) else item for item in items)
+
+    def _fetch(self) -> NDArray[Any]:
+        """Return a writable host copy, if the scalar guard lets it cross."""
+        if self._origin is not None:
+            scalar_guard.access(self._origin, "reading an element")
+        return self._tensor.to_host()
+
+    def tolist(self) -> Any:
+        """Return the elements as nested lists of Python numbers, in one transfer."""
+        return self._fetch().tolist()
+
+    def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
+        """Return the elements' bytes."""
+        return self._fetch().tobytes(order)
+
+    def item(self, *position: SupportsIndex | tuple[SupportsIndex, ...]) -> Any:
+        """Return the only element as a Python number, or the one at a flat or a full position."""
+        index: Any = position[0] if position and isinstance(position[0], tuple) else position
+        if not index and self.size != 1:
+            raise ValueError(f"item needs a position for an array of shape {self.shape}")
+        if len(index) <= 1:
+            flat = range(self.size)[as_ints(index or 0, "position")[0]]
+            index = np.unravel_index(flat, self.shape)
+        if len(index) != self.ndim:
+            raise ValueError(f"item needs 1 or {self.ndim} indices, got {len(index)}")
+        return self[as_ints(index, "position")]._fetch().item()
 
     def _item(self, verb: str) -> Any:
         if self.shape:
             raise TypeError(f"only a 0-d array can be {verb}, not one of shape {self.shape}")
-        return self._tensor.to_host().item()
+        return self._fetch().item()
 
     def __bool__(self, /) -> bool:
         if self.size != 1:
             raise ValueError(
                 f"the truth value of an array of shape {self.shape} is ambiguous; use any or all"
             )
-        return bool(self._tensor.to_host())
+        return bool(self._fetch())
 
     def __int__(self, /) -> int:
         return int(self._item("converted to int"))
@@ -187,6 +244,9 @@ class GPUArray(Generic[ScalarT]):
             raise TypeError(f"only an integer array can be an index, not a {self.dtype} one")
         return int(self._item("an index"))
 
+    def _unary(self, op: Op) -> "GPUArray":
+        return derived(dispatch.apply(op, self._tensor), (self,))
+
     def _binary(self, op: Op, other: object, reflected: bool = False) -> "GPUArray":
         left: Any = self._tensor
         right = other._tensor if type(other) is GPUArray else _operand(other, left.device)
@@ -194,173 +254,63 @@ class GPUArray(Generic[ScalarT]):
             return NotImplemented  # type: ignore[no-any-return]
         if reflected:
             left, right = right, left
-        return wrap(arithmetic.binary(op, left, right))
+        return derived(arithmetic.binary(op, left, right), (self, other))
 
     def _in_place(self, op: Op, other: object) -> Self:
         right = _operand(other, self.device)
         if right is NotImplemented:
             return NotImplemented  # type: ignore[no-any-return]
         arithmetic.in_place(op, self._tensor, right)
+        if not self._tensor.shape:
+            self._origin = _origin_of((self, other))
         return self
 
-    def __abs__(self, /) -> "GPUArray":
-        return wrap(dispatch.apply(table.ABS, self._tensor))
-
-    def __neg__(self, /) -> "GPUArray[ScalarT]":
-        return wrap(dispatch.apply(table.NEGATIVE, self._tensor))
-
-    def __pos__(self, /) -> "GPUArray[ScalarT]":
-        return wrap(dispatch.apply(table.POSITIVE, self._tensor))
-
-    def __invert__(self, /) -> "GPUArray[ScalarT]":
-        return wrap(dispatch.apply(table.BITWISE_INVERT, self._tensor))
-
-    def __eq__(self, other: Operand, /) -> "GPUArray[np.bool_]":  # type: ignore[override]
-        return self._binary(table.EQUAL, other)
-
-    def __ne__(self, other: Operand, /) -> "GPUArray[np.bool_]":  # type: ignore[override]
-        return self._binary(table.NOT_EQUAL, other)
-
-    def __lt__(self, other: Operand, /) -> "GPUArray[np.bool_]":
-        return self._binary(table.LESS, other)
-
-    def __le__(self, other: Operand, /) -> "GPUArray[np.bool_]":
-        return self._binary(table.LESS_EQUAL, other)
-
-    def __gt__(self, other: Operand, /) -> "GPUArray[np.bool_]":
-        return self._binary(table.GREATER, other)
-
-    def __ge__(self, other: Operand, /) -> "GPUArray[np.bool_]":
-        return self._binary(table.GREATER_EQUAL, other)
-
-    def __add__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.ADD, other)
-
-    def __radd__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.ADD, other, True)
-
-    def __iadd__(self, other: Operand, /) -> Self:
-        return self._in_place(table.ADD, other)
-
-    def __sub__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.SUBTRACT, other)
-
-    def __rsub__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.SUBTRACT, other, True)
-
-    def __isub__(self, other: Operand, /) -> Self:
-        return self._in_place(table.SUBTRACT, other)
-
-    def __mul__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.MULTIPLY, other)
-
-    def __rmul__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.MULTIPLY, other, True)
-
-    def __imul__(self, other: Operand, /) -> Self:
-        return self._in_place(table.MULTIPLY, other)
-
     def __matmul__(self, other: Operand, /) -> "GPUArray":
-        product: GPUArray = self.__array_namespace__().matmul(self, other)
-        return product
+        return _matmul(self, other) if isinstance(other, _OPERAND_TYPES) else NotImplemented
 
     def __rmatmul__(self, other: Operand, /) -> "GPUArray":
-        product: GPUArray = self.__array_namespace__().matmul(other, self)
-        return product
+        return _matmul(other, self) if isinstance(other, _OPERAND_TYPES) else NotImplemented
 
-    def __imatmul__(self, other: Operand, /) -> Self:
+    def __imatmul__(self, other: "Operand", /) -> Self:
         product = self @ other
         if product.shape != self.shape:
             raise ValueError(f"matmul gives shape {product.shape}, which is not {self.shape}")
         dispatch.update(self._tensor, table.COPY, product._tensor)
         return self
 
-    def __truediv__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.DIVIDE, other)
 
-    def __rtruediv__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.DIVIDE, other, True)
-
-    def __itruediv__(self, other: Operand, /) -> Self:
-        return self._in_place(table.DIVIDE, other)
-
-    def __floordiv__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.FLOOR_DIVIDE, other)
-
-    def __rfloordiv__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.FLOOR_DIVIDE, other, True)
-
-    def __ifloordiv__(self, other: Operand, /) -> Self:
-        return self._in_place(table.FLOOR_DIVIDE, other)
-
-    def __mod__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.REMAINDER, other)
-
-    def __rmod__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.REMAINDER, other, True)
-
-    def __imod__(self, other: Operand, /) -> Self:
-        return self._in_place(table.REMAINDER, other)
-
-    def __pow__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.POW, other)
-
-    def __rpow__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.POW, other, True)
-
-    def __ipow__(self, other: Operand, /) -> Self:
-        return self._in_place(table.POW, other)
-
-    def __and__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_AND, other)
-
-    def __rand__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_AND, other, True)
-
-    def __iand__(self, other: Operand, /) -> Self:
-        return self._in_place(table.BITWISE_AND, other)
-
-    def __or__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_OR, other)
-
-    def __ror__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_OR, other, True)
-
-    def __ior__(self, other: Operand, /) -> Self:
-        return self._in_place(table.BITWISE_OR, other)
-
-    def __xor__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_XOR, other)
-
-    def __rxor__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_XOR, other, True)
-
-    def __ixor__(self, other: Operand, /) -> Self:
-        return self._in_place(table.BITWISE_XOR, other)
-
-    def __lshift__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_LEFT_SHIFT, other)
-
-    def __rlshift__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_LEFT_SHIFT, other, True)
-
-    def __ilshift__(self, other: Operand, /) -> Self:
-        return self._in_place(table.BITWISE_LEFT_SHIFT, other)
-
-    def __rshift__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_RIGHT_SHIFT, other)
-
-    def __rrshift__(self, other: Operand, /) -> "GPUArray":
-        return self._binary(table.BITWISE_RIGHT_SHIFT, other, True)
-
-    def __irshift__(self, other: Operand, /) -> Self:
-        return self._in_place(table.BITWISE_RIGHT_SHIFT, other)
+_OPERAND_TYPES = (GPUArray, np.ndarray, np.generic, list, tuple, *dt.PY_SCALARS)
+_new = object.__new__
 
 
 def wrap(tensor: Tensor) -> GPUArray:
-    array: GPUArray = object.__new__(GPUArray)
-    array._tensor = tensor
+    array: GPUArray = _new(GPUArray)
+    array._tensor, array._origin = tensor, None
     return array
+
+
+def derived(tensor: Tensor, sources: tuple[object, ...]) -> GPUArray:
+    """`wrap` for an elementwise result, which if 0-d has the origin of its `sources`."""
+    array: GPUArray = _new(GPUArray)
+    array._tensor, array._origin = tensor, None if tensor.shape else _origin_of(sources)
+    return array
+
+
+def _origin_of(sources: tuple[object, ...]) -> Origin | None:
+    for source in sources:
+        if type(source) is GPUArray and source._origin is not None:
+            return source._origin
+    return None
+
+
+def unpickle(*fields: Any) -> GPUArray:
+    """Rebuild a pickled array. Pickles name this function, so it must keep its name and module."""
+    return wrap(pickling.load(*fields))
+
+
+def _matmul(left: Operand, right: Operand) -> GPUArray:
+    product: GPUArray = _NAMESPACE.matmul(left, right)
+    return product
 
 
 def _operand(value: object, device: Device) -> Any:

@@ -46,6 +46,20 @@ def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:
     return dispatch.assign(x.select(parse_basic(key, x.shape)), value)
 
 
+def selects_one(x: Tensor, key: tuple[Any, ...]) -> bool:
+    """Whether `key` leaves no axis: it has an integer for each, and perhaps an ellipsis."""
+    integers = 0
+    for item in key:
+        if item is None or type(item) is slice:
+            return False
+        if type(item) is not int and item is not ...:
+            array = item if isinstance(item, Tensor) else np.asarray(item)
+            if array.shape or array.dtype.kind not in "iu":
+                return False
+        integers += item is not ...
+    return integers == len(x.shape)
+
+
 def index_array(x: Tensor, item: Any) -> Tensor:
     """Return an integer or boolean tensor on the device of `x`."""
     if isinstance(item, Tensor):

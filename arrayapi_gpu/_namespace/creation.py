@@ -3,14 +3,14 @@
 import math
 import operator
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, device_of, dlpack, tensor_of, wrap
-from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._array import GPUArray, derived, device_of, dlpack, tensor_of, wrap
+from arrayapi_gpu._dtypes import DType, DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import MAX_NDIM, ShapeLike, as_shape
 from arrayapi_gpu._namespace.manipulation import broadcast_arrays, reshape
@@ -54,7 +54,7 @@ def _count(device: Device, extent: int) -> GPUArray:
 
 
 def _cast(x: GPUArray, dtype: DType) -> GPUArray:
-    return x if x.dtype is dtype else wrap(x._tensor.astype(dtype))
+    return x if x.dtype is dtype else derived(x._tensor.astype(dtype), (x,))
 
 
 def arange(
@@ -63,9 +63,9 @@ def arange(
     stop: float | None = None,
     step: float = 1,
     *,
-    dtype: DTypeLike | None = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
     device: DeviceLike | None = None,
-) -> GPUArray:
+) -> GPUArray[OtherT]:
     """Return `start`, ``start + step``, ... up to but not including `stop`."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
     first, end, gap = (_number(each, "each argument of arange") for each in bounds)
@@ -95,6 +95,24 @@ def arange(
     return ramp if (origin, delta) == (0, 1) else ramp * delta + origin
 
 
+@overload
+def asarray(
+    obj: GPUArray[ScalarT] | NDArray[ScalarT],
+    /,
+    *,
+    dtype: None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+) -> GPUArray[ScalarT]: ...
+@overload
+def asarray(
+    obj: Any,
+    /,
+    *,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+) -> GPUArray[OtherT]: ...
 def asarray(
     obj: Any,
     /,
@@ -111,6 +129,8 @@ def asarray(
     if not isinstance(obj, GPUArray):
         target, kind = _place(device or device_of(_first_elements(obj)), dtype)
         return wrap(transfer.upload(obj, target, None if dtype is None else kind, copy))
+    if dtype is None and device is None and not copy:
+        return obj
     target, kind = _place(device or obj.device, obj.dtype if dtype is None else dtype)
     if target is obj.device and kind is obj.dtype:
         return obj.__copy__() if copy else obj
@@ -131,13 +151,24 @@ def _first_elements(nested: Any) -> Iterator[Any]:
 
 
 def empty(
-    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
-) -> GPUArray:
+    shape: ShapeLike,
+    *,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray[OtherT]:
     """Return an array whose elements are yet to be written."""
     target, kind = _place(device, dtype)
     return wrap(dispatch.tensor_type(target).empty(target, as_shape(shape), kind))
 
 
+@overload
+def empty_like(
+    x: GPUArray[ScalarT], /, *, dtype: None = None, device: DeviceLike | None = None
+) -> GPUArray[ScalarT]: ...
+@overload
+def empty_like(
+    x: GPUArray, /, *, dtype: DTypeOf[OtherT] | DTypeLike | None, device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
 def empty_like(
     x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
@@ -151,9 +182,9 @@ def eye(
     /,
     *,
     k: int = 0,
-    dtype: DTypeLike | None = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
     device: DeviceLike | None = None,
-) -> GPUArray:
+) -> GPUArray[OtherT]:
     """Return a matrix with ones on diagonal `k`, counted upwards, and zeros elsewhere."""
     target, kind = _place(device, dtype)
     rows, columns = as_shape((n_rows, n_rows if n_cols is None else n_cols))
@@ -181,9 +212,9 @@ def full(
     shape: ShapeLike,
     fill_value: complex,
     *,
-    dtype: DTypeLike | None = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
     device: DeviceLike | None = None,
-) -> GPUArray:
+) -> GPUArray[OtherT]:
     """Return an array filled with `fill_value`."""
     if isinstance(fill_value, GPUArray) or np.ndim(fill_value):
         source = asarray(fill_value, dtype=dtype, device=device)._tensor
@@ -196,6 +227,24 @@ def full(
     return wrap(dispatch.full(target, as_shape(shape), value, kind))
 
 
+@overload
+def full_like(
+    x: GPUArray[ScalarT],
+    /,
+    fill_value: complex,
+    *,
+    dtype: None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray[ScalarT]: ...
+@overload
+def full_like(
+    x: GPUArray,
+    /,
+    fill_value: complex,
+    *,
+    dtype: DTypeOf[OtherT] | DTypeLike | None,
+    device: DeviceLike | None = None,
+) -> GPUArray[OtherT]: ...
 def full_like(
     x: GPUArray,
     /,
@@ -214,10 +263,10 @@ def linspace(
     /,
     num: int,
     *,
-    dtype: DTypeLike | None = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
     device: DeviceLike | None = None,
     endpoint: bool = True,
-) -> GPUArray:
+) -> GPUArray[OtherT]:
     """Return `num` evenly spaced numbers from `start` to `stop`."""
     first, last = _number(start, "start") + 0.0, _number(stop, "stop") + 0.0
     target, kind = _place(device, dtype, dt.promote((type(first), type(last))))
@@ -255,12 +304,23 @@ def meshgrid(*arrays: GPUArray, indexing: Literal["xy", "ij"] = "xy") -> tuple[G
 
 
 def ones(
-    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
-) -> GPUArray:
+    shape: ShapeLike,
+    *,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray[OtherT]:
     """Return an array of ones."""
     return full(shape, 1.0, dtype=dtype, device=device)
 
 
+@overload
+def ones_like(
+    x: GPUArray[ScalarT], /, *, dtype: None = None, device: DeviceLike | None = None
+) -> GPUArray[ScalarT]: ...
+@overload
+def ones_like(
+    x: GPUArray, /, *, dtype: DTypeOf[OtherT] | DTypeLike | None, device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
 def ones_like(
     x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
@@ -268,12 +328,12 @@ def ones_like(
     return ones(**_like(x, dtype, device))
 
 
-def tril(x: GPUArray, /, *, k: int = 0) -> GPUArray:
+def tril(x: GPUArray[ScalarT], /, *, k: int = 0) -> GPUArray[ScalarT]:
     """Return each matrix with zeros above diagonal `k`."""
     return where(_diagonals_of(x) <= operator.index(k), x, False)
 
 
-def triu(x: GPUArray, /, *, k: int = 0) -> GPUArray:
+def triu(x: GPUArray[ScalarT], /, *, k: int = 0) -> GPUArray[ScalarT]:
     """Return each matrix with zeros below diagonal `k`."""
     return where(_diagonals_of(x) >= operator.index(k), x, False)
 
@@ -286,12 +346,23 @@ def _diagonals_of(x: GPUArray) -> GPUArray:
 
 
 def zeros(
-    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
-) -> GPUArray:
+    shape: ShapeLike,
+    *,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray[OtherT]:
     """Return an array of zeros."""
     return full(shape, 0.0, dtype=dtype, device=device)
 
 
+@overload
+def zeros_like(
+    x: GPUArray[ScalarT], /, *, dtype: None = None, device: DeviceLike | None = None
+) -> GPUArray[ScalarT]: ...
+@overload
+def zeros_like(
+    x: GPUArray, /, *, dtype: DTypeOf[OtherT] | DTypeLike | None, device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
 def zeros_like(
     x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:

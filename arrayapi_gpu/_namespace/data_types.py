@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray
-from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._dtypes import DType, DTypeOf, OtherT
 from arrayapi_gpu._graph.dispatch import fit
 from arrayapi_gpu._namespace.creation import asarray
 from arrayapi_gpu._runtime.device import DeviceLike
@@ -37,8 +37,13 @@ def _dtype_of(item: Any) -> DType:
 
 
 def astype(
-    x: GPUArray, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
-) -> GPUArray:
+    x: GPUArray,
+    dtype: DTypeOf[OtherT] | DTypeLike,
+    /,
+    *,
+    copy: bool = True,
+    device: DeviceLike | None = None,
+) -> GPUArray[OtherT]:
     """Convert to `dtype`. With ``copy=False``, `x` itself is returned if nothing changes."""
     if dtype is None:
         raise TypeError("astype needs a dtype, got None")

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from arrayapi_gpu._array import GPUArray, Operand, operands, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, Operand, derived, operands, tensor_of, wrap
+from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph.dispatch import apply
 from arrayapi_gpu._ops import Op, table
 from arrayapi_gpu._routines import arithmetic
 
 
 def _unary(op: Op, x: GPUArray) -> GPUArray:
-    return wrap(apply(op, tensor_of(x)))
+    return derived(apply(op, tensor_of(x)), (x,))
 
 
 def _binary(op: Op, x1: Operand, x2: Operand) -> GPUArray:
-    return wrap(arithmetic.binary(op, *operands(x1, x2)))
+    return derived(arithmetic.binary(op, *operands(x1, x2)), (x1, x2))
 
 
 def abs(x: GPUArray, /) -> GPUArray:
@@ -66,7 +67,7 @@ def bitwise_and(x1: Operand, x2: Operand, /) -> GPUArray:
     return _binary(table.BITWISE_AND, x1, x2)
 
 
-def bitwise_invert(x: GPUArray, /) -> GPUArray:
+def bitwise_invert(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return ``~x``."""
     return _unary(table.BITWISE_INVERT, x)
 
@@ -91,12 +92,14 @@ def bitwise_xor(x1: Operand, x2: Operand, /) -> GPUArray:
     return _binary(table.BITWISE_XOR, x1, x2)
 
 
-def ceil(x: GPUArray, /) -> GPUArray:
+def ceil(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return the least whole number that is not below `x`."""
     return _unary(table.CEIL, x)
 
 
-def clip(x: GPUArray, /, min: "Operand | None" = None, max: "Operand | None" = None) -> GPUArray:
+def clip(
+    x: GPUArray[ScalarT], /, min: "Operand | None" = None, max: "Operand | None" = None
+) -> GPUArray[ScalarT]:
     """Limit `x` to the range from `min` to `max`, keeping its dtype. A NaN anywhere gives NaN."""
     result = tensor = tensor_of(x, min, max)
     for limit, beyond, bound in (
@@ -106,7 +109,7 @@ def clip(x: GPUArray, /, min: "Operand | None" = None, max: "Operand | None" = N
         if bound is not None:
             result = arithmetic.clamp(limit, beyond, *operands(wrap(result), bound))
     is_ready = result is not tensor and result.dtype is tensor.dtype
-    return wrap(result if is_ready else result.astype(tensor.dtype))
+    return derived(result if is_ready else result.astype(tensor.dtype), (x, min, max))
 
 
 def conj(x: GPUArray, /) -> GPUArray:
@@ -149,7 +152,7 @@ def expm1(x: GPUArray, /) -> GPUArray:
     return _unary(table.EXPM1, x)
 
 
-def floor(x: GPUArray, /) -> GPUArray:
+def floor(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return the greatest whole number that is not above `x`."""
     return _unary(table.FLOOR, x)
 
@@ -264,7 +267,7 @@ def multiply(x1: Operand, x2: Operand, /) -> GPUArray:
     return _binary(table.MULTIPLY, x1, x2)
 
 
-def negative(x: GPUArray, /) -> GPUArray:
+def negative(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return ``-x``."""
     return _unary(table.NEGATIVE, x)
 
@@ -279,7 +282,7 @@ def not_equal(x1: Operand, x2: Operand, /) -> GPUArray[np.bool_]:
     return _binary(table.NOT_EQUAL, x1, x2)
 
 
-def positive(x: GPUArray, /) -> GPUArray:
+def positive(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return ``+x``, a copy."""
     return _unary(table.POSITIVE, x)
 
@@ -304,12 +307,12 @@ def remainder(x1: Operand, x2: Operand, /) -> GPUArray:
     return _binary(table.REMAINDER, x1, x2)
 
 
-def round(x: GPUArray, /) -> GPUArray:
+def round(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return the nearest whole number, and the even one of two."""
     return _unary(table.ROUND, x)
 
 
-def sign(x: GPUArray, /) -> GPUArray:
+def sign(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return ``x / abs(x)``, or 0 where `x` is 0."""
     return _unary(table.SIGN, x)
 
@@ -354,6 +357,6 @@ def tanh(x: GPUArray, /) -> GPUArray:
     return _unary(table.TANH, x)
 
 
-def trunc(x: GPUArray, /) -> GPUArray:
+def trunc(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return `x` rounded towards 0."""
     return _unary(table.TRUNC, x)

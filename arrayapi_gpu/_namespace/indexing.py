@@ -1,6 +1,7 @@
 """The standard's indexing functions."""
 
 from arrayapi_gpu._array import GPUArray, subscript, tensor_of, wrap
+from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Shape, as_axis
 from arrayapi_gpu._routines import gather
@@ -20,7 +21,9 @@ def _positions(name: str, x: Tensor, indices: GPUArray) -> Tensor:
     return index
 
 
-def take(x: GPUArray, indices: GPUArray, /, *, axis: int | None = None) -> GPUArray:
+def take(
+    x: GPUArray[ScalarT], indices: GPUArray, /, *, axis: int | None = None
+) -> GPUArray[ScalarT]:
     """Return the slices at these positions along `axis`. Negative ones count from the end."""
     tensor = tensor_of(x, indices)
     axis = as_sole_axis(axis, tensor.shape, "take")
@@ -29,7 +32,9 @@ def take(x: GPUArray, indices: GPUArray, /, *, axis: int | None = None) -> GPUAr
     return wrap(gather.gather(tensor, axis, [index]))
 
 
-def take_along_axis(x: GPUArray, indices: GPUArray, /, *, axis: int = -1) -> GPUArray:
+def take_along_axis(
+    x: GPUArray[ScalarT], indices: GPUArray, /, *, axis: int = -1
+) -> GPUArray[ScalarT]:
     """Index each line along `axis` by the matching line of `indices`. Other axes broadcast."""
     tensor = tensor_of(x, indices)
     axis = as_axis(axis, len(tensor.shape))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _layout
 from arrayapi_gpu._array import GPUArray, device_of, operands, tensor_of, wrap
+from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
@@ -36,7 +37,7 @@ def broadcast_shapes(*shapes: ShapeLike) -> Shape:
     return _layout.broadcast_shapes(*map(as_shape, shapes))
 
 
-def broadcast_to(x: GPUArray, /, shape: ShapeLike) -> GPUArray:
+def broadcast_to(x: GPUArray[ScalarT], /, shape: ShapeLike) -> GPUArray[ScalarT]:
     """Return a read-only view of `x` repeated to `shape`."""
     tensor, target = tensor_of(x), as_shape(shape)
     _layout.check_broadcast(tensor.shape, target)
@@ -64,7 +65,7 @@ def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
     return wrap(result)
 
 
-def expand_dims(x: GPUArray, /, axis: int | tuple[int, ...] = 0) -> GPUArray:
+def expand_dims(x: GPUArray[ScalarT], /, axis: int | tuple[int, ...] = 0) -> GPUArray[ScalarT]:
     """Insert axes of extent 1, at these positions of the result."""
     tensor = tensor_of(x)
     ndim = len(tensor.shape) + len(as_ints(axis, "axis"))
@@ -73,7 +74,7 @@ def expand_dims(x: GPUArray, /, axis: int | tuple[int, ...] = 0) -> GPUArray:
     return wrap(dispatch.reshape(tensor, shape))
 
 
-def flip(x: GPUArray, /, *, axis: AxisLike = None) -> GPUArray:
+def flip(x: GPUArray[ScalarT], /, *, axis: AxisLike = None) -> GPUArray[ScalarT]:
     """Reverse the order of elements along these axes."""
     tensor = tensor_of(x)
     axes = as_axes(axis, len(tensor.shape))
@@ -82,8 +83,8 @@ def flip(x: GPUArray, /, *, axis: AxisLike = None) -> GPUArray:
 
 
 def moveaxis(
-    x: GPUArray, source: int | tuple[int, ...], destination: int | tuple[int, ...], /
-) -> GPUArray:
+    x: GPUArray[ScalarT], source: int | tuple[int, ...], destination: int | tuple[int, ...], /
+) -> GPUArray[ScalarT]:
     """Move axes to new positions, keeping the others in order."""
     tensor = tensor_of(x)
     ndim = len(tensor.shape)
@@ -97,7 +98,7 @@ def moveaxis(
     )
 
 
-def permute_dims(x: GPUArray, /, axes: tuple[int, ...]) -> GPUArray:
+def permute_dims(x: GPUArray[ScalarT], /, axes: tuple[int, ...]) -> GPUArray[ScalarT]:
     """Reorder the axes."""
     tensor = tensor_of(x)
     order = as_axes(as_ints(axes, "axes"), len(tensor.shape), "axes")
@@ -106,7 +107,9 @@ def permute_dims(x: GPUArray, /, axes: tuple[int, ...]) -> GPUArray:
     return wrap(tensor.permute(order))
 
 
-def repeat(x: GPUArray, repeats: int | GPUArray, /, *, axis: int | None = None) -> GPUArray:
+def repeat(
+    x: GPUArray[ScalarT], repeats: int | GPUArray, /, *, axis: int | None = None
+) -> GPUArray[ScalarT]:
     """Repeat each element along `axis`, or of the flattened array, this many times."""
     tensor, counts = operands(wrap(tensor_of(x, repeats)), repeats)
     if axis is None or not tensor.shape:
@@ -131,7 +134,9 @@ def repeat(x: GPUArray, repeats: int | GPUArray, /, *, axis: int | None = None) 
     return wrap(dispatch.reshape(repeated.astype(tensor.dtype), shape))
 
 
-def reshape(x: GPUArray, /, shape: ShapeLike, *, copy: bool | None = None) -> GPUArray:
+def reshape(
+    x: GPUArray[ScalarT], /, shape: ShapeLike, *, copy: bool | None = None
+) -> GPUArray[ScalarT]:
     """Give the elements, in C order, a new shape. One extent may be -1, to be worked out."""
     tensor, asked = tensor_of(x), as_ints(shape, "shape")
     size, known = math.prod(tensor.shape), math.prod(n for n in asked if n != -1)
@@ -146,7 +151,9 @@ def reshape(x: GPUArray, /, shape: ShapeLike, *, copy: bool | None = None) -> GP
     return wrap(view or dispatch.reshape(dispatch.copy_in_c_order(tensor), target))
 
 
-def roll(x: GPUArray, /, shift: int | tuple[int, ...], *, axis: AxisLike = None) -> GPUArray:
+def roll(
+    x: GPUArray[ScalarT], /, shift: int | tuple[int, ...], *, axis: AxisLike = None
+) -> GPUArray[ScalarT]:
     """Shift elements along axes, bringing those that fall off round to the start."""
     tensor = tensor_of(x)
     if axis is None:
@@ -161,7 +168,7 @@ def roll(x: GPUArray, /, shift: int | tuple[int, ...], *, axis: AxisLike = None)
     return wrap(tensor.roll(moves) if any(moves) else tensor.astype(tensor.dtype))
 
 
-def squeeze(x: GPUArray, /, axis: int | tuple[int, ...]) -> GPUArray:
+def squeeze(x: GPUArray[ScalarT], /, axis: int | tuple[int, ...]) -> GPUArray[ScalarT]:
     """Remove these axes, which must have extent 1."""
     tensor = tensor_of(x)
     axes = as_axes(as_ints(axis, "axis"), len(tensor.shape))
@@ -178,7 +185,7 @@ def stack(arrays: Sequence[GPUArray], /, *, axis: int = 0) -> GPUArray:
     return concat([expand_dims(wrap(piece), axis) for piece in pieces], axis=axis)
 
 
-def tile(x: GPUArray, repetitions: tuple[int, ...], /) -> GPUArray:
+def tile(x: GPUArray[ScalarT], repetitions: tuple[int, ...], /) -> GPUArray[ScalarT]:
     """Repeat the whole array this many times along each axis."""
     tensor, counts = tensor_of(x), as_shape(repetitions)
     ndim = max(len(counts), len(tensor.shape))
@@ -190,6 +197,7 @@ def tile(x: GPUArray, repetitions: tuple[int, ...], /) -> GPUArray:
     return wrap(dispatch.reshape(repeated.astype(tensor.dtype), shape))
 
 
-def unstack(x: GPUArray, /, *, axis: int = 0) -> tuple[GPUArray, ...]:
+def unstack(x: GPUArray[ScalarT], /, *, axis: int = 0) -> tuple[GPUArray[ScalarT], ...]:
     """Return a view for each position along `axis`."""
-    return tuple(moveaxis(x, axis, 0))
+    moved = moveaxis(x, axis, 0)
+    return tuple(moved[position] for position in range(len(moved)))

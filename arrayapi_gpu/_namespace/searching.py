@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, Operand, operands, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, Operand, derived, operands, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes, as_axis
@@ -86,4 +86,5 @@ def searchsorted(
 
 def where(condition: GPUArray, x1: Operand, x2: Operand, /) -> GPUArray:
     """Return `x1` where `condition` is true, and `x2` elsewhere."""
-    return wrap(dispatch.apply(table.WHERE, *operands(condition, x1, x2)))
+    sources = (condition, x1, x2)
+    return derived(dispatch.apply(table.WHERE, *operands(*sources)), sources)

@@ -10,6 +10,7 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray, Operand, operands, tensor_of, wrap
+from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import table
@@ -74,6 +75,6 @@ def unique_inverse(x: GPUArray, /) -> UniqueInverseResult:
     return UniqueInverseResult(wrap(groups.values()), wrap(groups.inverse()))
 
 
-def unique_values(x: GPUArray, /) -> GPUArray:
+def unique_values(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return the unique values of the flattened array, in ascending order."""
     return wrap(Groups(tensor_of(x), with_order=False).values())

@@ -3,6 +3,7 @@
 import numpy as np
 
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._layout import as_axis
 from arrayapi_gpu._routines import sort as routines
 
@@ -16,8 +17,8 @@ def argsort(
 
 
 def sort(
-    x: GPUArray, /, *, axis: int = -1, descending: bool = False, stable: bool = True
-) -> GPUArray:
+    x: GPUArray[ScalarT], /, *, axis: int = -1, descending: bool = False, stable: bool = True
+) -> GPUArray[ScalarT]:
     """Return a copy sorted along `axis`. Ties, such as -0.0 and 0.0, always keep their order.
 
     NaN counts as the highest value. Complex numbers go by real part, then by imaginary part.

@@ -6,6 +6,7 @@ from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes
@@ -52,9 +53,9 @@ def cumulative_prod(
     /,
     *,
     axis: int | None = None,
-    dtype: DTypeLike | None = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
     include_initial: bool = False,
-) -> GPUArray:
+) -> GPUArray[OtherT]:
     """Return the running product, in the dtype of `prod`. `include_initial` puts a 1 first."""
     return _cumulative(table.PROD, x, axis, dtype, include_initial)
 
@@ -64,14 +65,16 @@ def cumulative_sum(
     /,
     *,
     axis: int | None = None,
-    dtype: DTypeLike | None = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
     include_initial: bool = False,
-) -> GPUArray:
+) -> GPUArray[OtherT]:
     """Return the running sum, in the dtype of `sum`. `include_initial` puts a 0 first."""
     return _cumulative(table.SUM, x, axis, dtype, include_initial)
 
 
-def max(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:
+def max(
+    x: GPUArray[ScalarT], /, *, axis: AxisLike = None, keepdims: bool = False
+) -> GPUArray[ScalarT]:
     """Return the greatest element, or NaN if there is one."""
     return fold(table.MAX, x, axis, keepdims, None)
 
@@ -83,14 +86,21 @@ def mean(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GP
     return fold(table.SUM, x, axis, keepdims, dtype) / _count(x, axis)
 
 
-def min(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:
+def min(
+    x: GPUArray[ScalarT], /, *, axis: AxisLike = None, keepdims: bool = False
+) -> GPUArray[ScalarT]:
     """Return the least element, or NaN if there is one."""
     return fold(table.MIN, x, axis, keepdims, None)
 
 
 def prod(
-    x: GPUArray, /, *, axis: AxisLike = None, dtype: DTypeLike | None = None, keepdims: bool = False
-) -> GPUArray:
+    x: GPUArray,
+    /,
+    *,
+    axis: AxisLike = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    keepdims: bool = False,
+) -> GPUArray[OtherT]:
     """Return the product. Integers are multiplied in 64 bits unless `dtype` says otherwise."""
     return fold(table.PROD, x, axis, keepdims, dtype)
 
@@ -103,8 +113,13 @@ def std(
 
 
 def sum(
-    x: GPUArray, /, *, axis: AxisLike = None, dtype: DTypeLike | None = None, keepdims: bool = False
-) -> GPUArray:
+    x: GPUArray,
+    /,
+    *,
+    axis: AxisLike = None,
+    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    keepdims: bool = False,
+) -> GPUArray[OtherT]:
     """Return the sum. Integers are added in 64 bits unless `dtype` says otherwise."""
     return fold(table.SUM, x, axis, keepdims, dtype)
 

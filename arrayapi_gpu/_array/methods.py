@@ -1,0 +1,259 @@
+"""The everyday methods and attributes of NumPy's arrays. None of them falls back on the host."""
+
+import operator
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Generic, Literal, SupportsIndex, overload
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from arrayapi_gpu._array.numpy_api import algebra, elements, on_device, reductions, shapes
+from arrayapi_gpu._array.numpy_api.functions import Function
+from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
+from arrayapi_gpu._layout import AxisLike, ShapeLike
+
+if TYPE_CHECKING:
+    from arrayapi_gpu._array.array import GPUArray, Operand
+
+
+def _named(name: str) -> Function:
+    """Return an adapter for a function of the namespace that needs no adapting."""
+    return lambda xp, *args, **options: getattr(xp, name)(*args, **options)
+
+
+class Methods(Generic[ScalarT]):
+    """The `options` of a method are NumPy's further keywords, such as `out` and `where`."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @property
+        def dtype(self) -> np.dtype[ScalarT]: ...
+
+        @property
+        def size(self) -> int: ...
+
+        def __array_namespace__(self, /) -> ModuleType: ...
+
+        def __setitem__(self, key: Any, value: Any, /) -> None: ...
+
+    def _call(self, adapter: Function, /, *args: Any, **options: Any) -> "GPUArray":
+        result: GPUArray = on_device(self, adapter, self, *args, **options)
+        return result
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def real(self) -> "GPUArray":
+        """The array itself, or a read-only copy of a complex one's real part."""
+        return self._call(shapes.real)
+
+    @property
+    def imag(self) -> "GPUArray":
+        """A read-only copy of the imaginary part."""
+        return self._call(shapes.imag)
+
+    def astype(
+        self,
+        dtype: DTypeOf[OtherT] | DTypeLike,
+        order: str = "K",
+        casting: Literal["no", "equiv", "safe", "same_kind", "unsafe"] = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> "GPUArray[OtherT]":
+        """Convert to `dtype`, if the rule `casting` allows it."""
+        if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
+            raise TypeError(
+                f"cannot cast {self.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
+            )
+        return self._call(_named("astype"), dtype, copy=copy)
+
+    def copy(self, order: str = "C") -> "GPUArray[ScalarT]":
+        """Return a writable copy."""
+        return self._call(_named("asarray"), copy=True)
+
+    def fill(self, value: "Operand") -> None:
+        """Set every element to one value."""
+        if np.ndim(value):
+            raise ValueError(f"fill takes one value, not an array of shape {np.shape(value)}")
+        self[...] = value
+
+    def reshape(
+        self,
+        shape: ShapeLike,
+        /,
+        *extents: SupportsIndex,
+        order: str = "C",
+        copy: bool | None = None,
+    ) -> "GPUArray[ScalarT]":
+        """Give the elements a new shape: a tuple, or its extents one by one."""
+        return self._call(shapes.reshape, (shape, *extents) if extents else shape, order, copy=copy)
+
+    def ravel(self, order: str = "C") -> "GPUArray[ScalarT]":
+        """Return the elements along one axis: a view if they are contiguous, or else a copy."""
+        return self._call(shapes.ravel, order)
+
+    def flatten(self, order: str = "C") -> "GPUArray[ScalarT]":
+        """Return a copy with one axis."""
+        return self._call(shapes.ravel, order, copy=True)
+
+    def transpose(
+        self, axes: ShapeLike | None = None, /, *others: SupportsIndex
+    ) -> "GPUArray[ScalarT]":
+        """Return a view with the axes in this order, or by default reversed."""
+        return self._call(shapes.transpose, (axes, *others) if others else axes)
+
+    def swapaxes(self, axis1: int, axis2: int, /) -> "GPUArray[ScalarT]":
+        """Return a view with two axes exchanged."""
+        return self._call(_named("swapaxes"), axis1, axis2)
+
+    def squeeze(self, axis: AxisLike = None) -> "GPUArray[ScalarT]":
+        """Return a view without these axes, or by default without any of extent 1."""
+        return self._call(shapes.squeeze, axis)
+
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> "GPUArray[ScalarT]":
+        """Return a read-only view of a diagonal, as the last axis."""
+        return self._call(shapes.diagonal, offset, axis1, axis2)
+
+    def repeat(
+        self, repeats: "Operand | ShapeLike", axis: int | None = None
+    ) -> "GPUArray[ScalarT]":
+        """Repeat each element."""
+        return self._call(shapes.repeat, repeats, axis)
+
+    def take(
+        self, indices: "Operand | ShapeLike", axis: int | None = None, **options: Any
+    ) -> "GPUArray[ScalarT]":
+        """Return the slices at these positions along `axis`, or of the flattened array."""
+        return self._call(elements.take, indices, axis, **options)
+
+    def nonzero(self) -> "tuple[GPUArray[np.int64], ...]":
+        """Return the coordinates of the elements that are not 0."""
+        return tuple(self.__array_namespace__().nonzero(self))
+
+    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
+        """Sort in place."""
+        self[...] = self._call(elements.sort, operator.index(axis), kind)
+
+    def argsort(
+        self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
+    ) -> "GPUArray[np.int64]":
+        """Return the positions that would sort the array."""
+        return self._call(elements.argsort, axis, kind)
+
+    def searchsorted(
+        self,
+        v: "Operand",
+        side: Literal["left", "right"] = "left",
+        sorter: "GPUArray | None" = None,
+    ) -> "GPUArray[np.int64]":
+        """Return where each of `v` goes in this sorted array."""
+        return self._call(elements.searchsorted, v, side, sorter)
+
+    def clip(
+        self, min: "Operand | None" = None, max: "Operand | None" = None, **options: Any
+    ) -> "GPUArray":
+        """Limit the elements to a range, in the dtype that they and the bounds promote to."""
+        return self._call(elements.clip, min, max, **options)
+
+    def round(self, decimals: int = 0, **options: Any) -> "GPUArray[ScalarT]":
+        """Round to this many decimals, with ties going to the even."""
+        return self._call(elements.round_, decimals, **options)
+
+    @overload
+    def __round__(self, ndigits: None = None, /) -> Any: ...
+    @overload
+    def __round__(self, ndigits: int, /) -> "GPUArray[ScalarT]": ...
+    def __round__(self, ndigits: int | None = None, /) -> Any:
+        """Like `round`, but a 0-d array with no `ndigits` gives an `int`, as numbers do."""
+        rounded = self.round(ndigits or 0)
+        return int(rounded) if ndigits is None and not rounded.shape else rounded
+
+    def conj(self) -> "GPUArray[ScalarT]":
+        """Return the complex conjugate, or the array itself if it is real."""
+        return self._call(_named("conj") if self.dtype.kind == "c" else shapes.real)
+
+    def conjugate(self) -> "GPUArray[ScalarT]":
+        """The same as `conj`."""
+        return self.conj()
+
+    def dot(self, other: "Operand", /, **options: Any) -> "GPUArray":
+        """Sum products over this array's last axis and the second to last of `other`."""
+        return self._call(algebra.dot, other, **options)
+
+    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, **options: Any) -> "GPUArray":
+        """Sum a diagonal."""
+        return self._call(algebra.trace, offset, axis1, axis2, **options)
+
+    def sum(
+        self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> "GPUArray":
+        """Return the sum."""
+        return self._call(reductions.sum_, axis, dtype, **options)
+
+    def prod(
+        self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> "GPUArray":
+        """Return the product."""
+        return self._call(reductions.prod, axis, dtype, **options)
+
+    def mean(
+        self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> "GPUArray":
+        """Return the arithmetic mean."""
+        return self._call(reductions.mean_, axis, dtype, **options)
+
+    def var(
+        self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> "GPUArray":
+        """Return the variance, which divides by ``N - ddof``."""
+        return self._call(reductions.var, axis, dtype, **options)
+
+    def std(
+        self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> "GPUArray":
+        """Return the square root of `var`."""
+        return self._call(reductions.std, axis, dtype, **options)
+
+    def max(self, axis: AxisLike = None, **options: Any) -> "GPUArray[ScalarT]":
+        """Return the greatest element."""
+        return self._call(reductions.max_, axis, **options)
+
+    def min(self, axis: AxisLike = None, **options: Any) -> "GPUArray[ScalarT]":
+        """Return the least element."""
+        return self._call(reductions.min_, axis, **options)
+
+    def all(self, axis: AxisLike = None, **options: Any) -> "GPUArray[np.bool_]":
+        """Return whether every element is true."""
+        return self._call(reductions.all_, axis, **options)
+
+    def any(self, axis: AxisLike = None, **options: Any) -> "GPUArray[np.bool_]":
+        """Return whether some element is true."""
+        return self._call(reductions.any_, axis, **options)
+
+    def argmax(self, axis: int | None = None, **options: Any) -> "GPUArray[np.int64]":
+        """Return the position of the first maximum."""
+        return self._call(_named("argmax"), axis=axis, **options)
+
+    def argmin(self, axis: int | None = None, **options: Any) -> "GPUArray[np.int64]":
+        """Return the position of the first minimum."""
+        return self._call(_named("argmin"), axis=axis, **options)
+
+    def cumsum(
+        self, axis: int | None = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> "GPUArray":
+        """Return the running sum along `axis`, or of the flattened array."""
+        return self._call(reductions.cumsum, axis, dtype, **options)
+
+    def cumprod(
+        self, axis: int | None = None, dtype: DTypeLike | None = None, **options: Any
+    ) -> "GPUArray":
+        """Return the running product along `axis`, or of the flattened array."""
+        return self._call(reductions.cumprod, axis, dtype, **options)

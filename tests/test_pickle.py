@@ -1,0 +1,57 @@
+"""Pickles of arrays: what they keep, and where they land."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import arrayapi_gpu as xp
+
+
+def stored(version, device, elements):
+    """Write the documented format by hand: a call of a named function on three fields."""
+    fields = pickle.dumps((version, device, elements), protocol=0)[:-1]
+    return b"carrayapi_gpu._array.array\nunpickle\n" + fields + b"R."
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_round_trip(device, protocol):
+    x = xp.asarray(np.arange(6, dtype=np.complex64).reshape(2, 3))
+    for original in (x, x.T, x[1, 2], x[:0], x == 2, xp.broadcast_to(x[0], (2, 3))):
+        with xp.Device("host"):
+            copy = pickle.loads(pickle.dumps(original, protocol))
+        assert copy.device is device
+        assert_array_equal(copy, original, strict=True)
+        copy[...] = 1
+    assert_array_equal(x, np.arange(6).reshape(2, 3))
+
+
+def test_a_view_is_stored_without_the_rest_of_its_array(device):
+    assert len(pickle.dumps(xp.asarray(np.zeros(10_000))[:2])) < 400
+
+
+def test_elements_can_travel_out_of_band(device):
+    buffers = []
+    header = pickle.dumps(xp.asarray(np.arange(1000)), 5, buffer_callback=buffers.append)
+    assert len(header) < 400
+    copy = pickle.loads(header, buffers=[bytes(each) for each in buffers])
+    copy += 1
+    assert_array_equal(copy, np.arange(1, 1001))
+
+
+@pytest.mark.parametrize("absent", ["opencl:99", "unknown_backend:0"])
+def test_an_absent_device_gives_way_to_the_current_one(device, absent):
+    x = pickle.loads(stored(1, absent, np.array([1, 256], ">i4")))
+    assert (x.device, x.dtype, x.tolist()) == (device, xp.int32, [1, 256])
+
+
+def test_float64_is_never_narrowed(single_device):
+    for name in ("opencl:99", str(single_device)):
+        x = pickle.loads(stored(1, name, np.array([0.1])))
+        assert (str(x.device), x.tolist()) == ("host", [0.1])
+
+
+def test_a_later_format_is_refused():
+    with pytest.raises(ValueError, match="format 2"):
+        pickle.loads(stored(2, "host", None))
