@@ -34,6 +34,8 @@ FIXTURES = {
     "every_device": [HOST, *OPENCL, *DISCRETE, *SINGLE],
     # For what depends on the schedule but not on the runtime.
     "each_schedule": [*OPENCL[:1], *DISCRETE[:1]],
+    # For what depends on neither.
+    "best_device": OPENCL[:1],
     "single_device": SINGLE,
     "shared_device": [device for device in REAL if device._driver.info.shares_host_memory],
 }

@@ -4,7 +4,7 @@ import importlib as _importlib
 import types as _types
 import typing as _typing
 
-from arrayapi_gpu import _dtypes, _version, backends, fft, linalg, pointers, special
+from arrayapi_gpu import _dtypes, _version, backends, fft, linalg, memory, pointers, random, special
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._array.abstract import AbstractGPUArray, GPUMatrix, GPUVecOrMat, GPUVector
 from arrayapi_gpu._array.scalar_guard import (
@@ -326,6 +326,7 @@ __all__ = [
     "maximum",
     "mean",
     "median",
+    "memory",
     "meshgrid",
     "min",
     "minimum",
@@ -359,6 +360,7 @@ __all__ = [
     "pow",
     "prod",
     "put_along_axis",
+    "random",
     "real",
     "reciprocal",
     "remainder",

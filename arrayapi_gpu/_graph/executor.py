@@ -1,11 +1,11 @@
 """Running graphs. A graph seen before costs a lookup and its launches."""
 
 import struct
-import threading
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from arrayapi_gpu import _forks
 from arrayapi_gpu._graph.node import Node, Write
 from arrayapi_gpu._graph.planning.lowering import Launch
 from arrayapi_gpu._graph.planning.planner import plan
@@ -15,7 +15,7 @@ from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 
 # Held while nodes are evaluated or overwritten. Recording does not need it.
-lock = threading.RLock()
+lock = _forks.global_lock()
 
 _MAX_PLANS = 2048
 
@@ -82,6 +82,7 @@ def _prepare(runtime: KernelRuntime, key: Key) -> _Prepared:
 
 def evaluate(runtime: KernelRuntime, roots: Iterable[Node]) -> None:
     """Queue the kernels that store `roots`. If that fails, all nodes stay as they were."""
+    runtime.check_process()
     with lock:
         wanted = []
         for node in dict.fromkeys(roots):

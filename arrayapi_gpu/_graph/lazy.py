@@ -35,7 +35,7 @@ class LazyTensor(Tensor):
         self.runtime = device._runtime  # type: ignore[assignment]
         self.node, self.base = node, None
         if not node.stored:
-            pending.track(self)
+            pending.track(self, node)
 
     @property
     def storage(self) -> "LazyTensor":

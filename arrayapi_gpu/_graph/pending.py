@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Protocol
 
-from arrayapi_gpu import _settings
+from arrayapi_gpu import _forks, _settings
 from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.node import Node, reachable
 from arrayapi_gpu._graph.planning.retention import is_affordable
@@ -33,10 +33,13 @@ _sweep_at = _SWEEP_EVERY
 _low_water: dict[KernelRuntime, int] = {}
 
 
-def track(storage: Storage) -> None:
-    """Note that `storage` has a new pending node, and compute whatever that takes too far."""
-    _tracked.append(weakref.ref(storage))
-    if storage.node.depth > MAX_DEPTH or len(_tracked) > _sweep_at or not _settings.fusion:
+def track(storage: Storage, node: Node) -> None:
+    """Give `storage` a new pending node, and compute whatever that takes too far."""
+    reference = weakref.ref(storage)
+    # With no call between these two, no interrupt can leave a pending value unlisted.
+    storage.node = node
+    _tracked.append(reference)
+    if node.depth > MAX_DEPTH or len(_tracked) > _sweep_at or not _settings.fusion:
         with lock:
             _enforce_bounds(storage)
 
@@ -74,6 +77,7 @@ def is_shared(node: Node) -> bool:
 
 def _enforce_bounds(storage: Storage) -> None:
     global _sweep_at
+    storage.runtime.check_process()
     if storage.node.depth >= SHARED and _remeasure(storage.node):
         compute(storage.runtime, [storage.node])
         storage.runtime.driver.synchronize()
@@ -88,6 +92,14 @@ def _enforce_bounds(storage: Storage) -> None:
                 if _is_affordable(each):
                     compute(each.runtime, [each.node])
         _sweep_at = len(live()) + _SWEEP_EVERY
+
+
+def _check_at_once() -> None:
+    global _sweep_at
+    _sweep_at = -1
+
+
+_forks.in_every_child(_check_at_once)
 
 
 def _remeasure(root: Node) -> bool:

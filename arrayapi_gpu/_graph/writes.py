@@ -2,7 +2,7 @@
 
 import math
 
-from arrayapi_gpu._graph import pending
+from arrayapi_gpu._graph import interrupts, pending
 from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.node import Node, View, converted, reachable, stored, viewed, write_form
 from arrayapi_gpu._graph.pending import Storage
@@ -27,8 +27,8 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
         shared = pending.is_shared(storage.node)
         if not shared and layout == Layout.dense(storage.node.shape):
             # Pending readers keep the old node, so replacing it disturbs nobody.
-            storage.node = converted(value, value.shape, value.form.dtype) if owned else value
-            pending.track(storage)
+            new = converted(value, value.shape, value.form.dtype) if owned else value
+            pending.track(storage, new)
             return
         must_wait = shared or value.depth >= pending.SHARED
         evaluate(runtime, [storage.node])
@@ -40,7 +40,10 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
             make_exclusive(storage, exempt=value)
             if overlaps:
                 evaluate(runtime, [value])
-            _put(runtime, storage.node, layout, value)
+            if owned and not value.stored and storage.node in reachable([value]):
+                _put_over_own_input(runtime, storage.node, layout, value)
+            else:
+                _put(runtime, storage.node, layout, value)
         if must_wait:
             runtime.driver.synchronize()
         pending.limit_pinned_memory(runtime)
@@ -49,10 +52,15 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
 def _put(runtime: KernelRuntime, target: Node, layout: Layout, value: Node) -> None:
     form = write_form(value.form.dtype, layout.strides)
     evaluate(runtime, [Node(form, layout.shape, (value, target), layout.offset)])
-    if not value.stored and target in reachable([value]):
-        # The expression may have read what it has now overwritten, but its result is there.
-        result = viewed(target, layout)
-        value.form, value.args, value.value = result.form, result.args, result.value
+
+
+def _put_over_own_input(runtime: KernelRuntime, target: Node, layout: Layout, value: Node) -> None:
+    """Write a value that is still wanted. It cannot be computed again, but it can be read back."""
+    result = viewed(target, layout)
+    with interrupts.postponed():
+        _put(runtime, target, layout, value)
+        if not value.stored:
+            value.form, value.args, value.value = result.form, result.args, result.value
 
 
 def _write_to_new_buffer(storage: Storage, layout: Layout, value: Node) -> bool:

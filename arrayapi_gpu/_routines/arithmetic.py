@@ -1,5 +1,7 @@
 """Powers and comparisons, whose rules depend on more than the promoted dtype."""
 
+from typing import Any
+
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
@@ -7,13 +9,13 @@ from arrayapi_gpu._graph.dispatch import Operand, apply, full, update
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import Op, table
 
-_COMPARISONS = frozenset(
+COMPARISONS = frozenset(
     (table.EQUAL, table.NOT_EQUAL, table.LESS, table.LESS_EQUAL, table.GREATER, table.GREATER_EQUAL)
 )
 
 
 def binary(op: Op, left: Operand, right: Operand) -> Tensor:
-    if op in _COMPARISONS:
+    if op in COMPARISONS:
         return _compare(op, left, right)
     return apply(*_power(left, right)) if op is table.POW else apply(op, left, right)
 
@@ -25,16 +27,21 @@ def in_place(op: Op, target: Tensor, other: Operand) -> None:
 def _power(base: Operand, exponent: Operand) -> tuple[Op, *tuple[Operand, ...]]:
     """Return the operation and operands that compute `base ** exponent`."""
     if isinstance(base, Tensor) and not isinstance(exponent, Tensor):
-        kind = base.dtype.kind
-        if kind in "biu" and type(exponent) is int and exponent < 0:
-            raise ValueError("integers to negative integer powers are not allowed; use a float")
-        if exponent == 2 and kind in {int: "iufc", float: "fc", complex: "c"}[type(exponent)]:
-            return table.SQUARE, base
-        if kind == "f" and type(exponent) is not complex:
-            if exponent == 0.5:
-                return table.HALF_POWER, base
-            if exponent == -1:
-                return table.DIVIDE, 1, base
+        return simpler_power(base, base.dtype.kind, exponent)
+    return table.POW, base, exponent
+
+
+def simpler_power(base: Any, kind: str, exponent: complex) -> tuple[Op, *tuple[Any, ...]]:
+    """`_power` for a base of a dtype `kind`, and a Python scalar."""
+    if kind in "biu" and type(exponent) is int and exponent < 0:
+        raise ValueError("integers to negative integer powers are not allowed; use a float")
+    if exponent == 2 and kind in {int: "iufc", float: "fc", complex: "c"}[type(exponent)]:
+        return table.SQUARE, base
+    if kind == "f" and type(exponent) is not complex:
+        if exponent == 0.5:
+            return table.HALF_POWER, base
+        if exponent == -1:
+            return table.DIVIDE, 1, base
     return table.POW, base, exponent
 
 

@@ -2,13 +2,12 @@
 
 import operator
 import re
-import threading
 from contextvars import ContextVar
 from typing import Any, Self, SupportsIndex, TypeAlias, get_args
 
 from numpy.typing import DTypeLike
 
-from arrayapi_gpu import _settings
+from arrayapi_gpu import _forks, _settings
 from arrayapi_gpu._dtypes import as_dtype
 from arrayapi_gpu._errors import DeviceError
 from arrayapi_gpu._pointers import ZePtr
@@ -21,7 +20,7 @@ RUNTIME_HINT = (
 )
 _GROUP_ITEMS, _WARP = 256, 32
 
-_lock = threading.RLock()
+_lock = _forks.global_lock()
 _by_backend: dict[str, tuple["Device", ...]] = {}
 # Why a backend could not list its devices.
 failures: dict[str, str] = {}

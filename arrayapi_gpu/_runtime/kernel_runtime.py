@@ -1,13 +1,15 @@
 """What a kernel device owns: its schedule, its memory and its compiled kernels."""
 
 import math
+import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
+from arrayapi_gpu import _forks
 from arrayapi_gpu import _ir as ir
 from arrayapi_gpu._codegen import KERNEL_NAME, PADDING, CpuSchedule, GpuSchedule, Schedule
 from arrayapi_gpu._dtypes import DType
@@ -29,6 +31,7 @@ class KernelRuntime:
     def __init__(self, driver: KernelDriver) -> None:
         info = driver.info
         self.driver = driver
+        self.check_process = partial(_forks.check_process, os.getpid())
         self.pool = Pool(driver)
         kind = CpuSchedule if info.shares_host_memory else GpuSchedule
         self.schedule: Schedule = kind(info.compute_units, info.cache_bytes)
@@ -76,6 +79,7 @@ class KernelRuntime:
         return program
 
     def allocate(self, shape: Shape, dtype: DType) -> Buffer:
+        self.check_process()
         nbytes = math.prod(shape) * dtype.itemsize
         self.check_storable(shape, dtype, nbytes)
         return self.pool.allocate(nbytes)

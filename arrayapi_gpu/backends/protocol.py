@@ -24,6 +24,8 @@ class DeviceInfo:
     # Whether the device's memory is host memory. This picks the `cpu` schedule over `gpu`.
     shares_host_memory: bool
     max_group_size: int = 1
+    # What one work-group may have. OpenCL promises this much.
+    local_memory_bytes: int = 32 << 10
     # Whether the driver is a `UnifiedMemory` whose allocations work on this device.
     supports_unified: bool = False
     # How much data stays in the device's caches from one kernel to the next.
