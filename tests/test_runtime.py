@@ -1,20 +1,21 @@
-"""Devices, backends, the memory pool and the disk cache."""
+"""Devices, backends and the disk cache."""
 
-import dataclasses
 import os
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
+import pyopencl as cl
 import pytest
 from numpy.testing import assert_array_equal
 
 import arrayapi_gpu as xp
-from arrayapi_gpu._runtime.pool import Pool
-from arrayapi_gpu.backends.host import HostDriver
+from arrayapi_gpu.backends import opencl
 from arrayapi_gpu.pointers import HostPtr, ZePtr
+from conftest import OPENCL
 
 needs_opencl = pytest.mark.skipif(xp.get_device().backend == "host", reason="no OpenCL device")
 
@@ -72,7 +73,8 @@ def test_a_missing_device_is_not_replaced():
 
 
 def test_a_broken_backend_hides_no_other():
-    output = python("sys.modules['pyopencl'] = None; print(xp.ones(2).device, xp.info())")
+    broken = "sys.modules['pyopencl'] = sys.modules['dpctl'] = None"
+    output = python(f"{broken}; print(xp.ones(2).device, xp.get_info_string())")
     assert output.startswith("host")
     assert "opencl failed to load" in output
 
@@ -140,29 +142,38 @@ def test_threads_share_kernels_and_arrays(each_schedule):
         assert list(pool.map(work, range(4))) == [499500 * k + 99900 for k in range(4)]
 
 
-class SmallDriver(HostDriver):
-    info = dataclasses.replace(HostDriver.info, memory_bytes=1 << 20)
-    freed = 0
+@pytest.mark.skipif(os.name != "posix", reason="no such signals on this system")
+@pytest.mark.parametrize("runtime", OPENCL, ids=str)
+def test_the_program_keeps_its_signal_handlers(runtime, tmp_path):
+    code = """
+import faulthandler, signal, threading
+seen = []
+for number in (signal.SIGUSR1, signal.SIGTERM):
+    signal.signal(number, lambda number, frame: seen.append(number.real))
+faulthandler.register(signal.SIGUSR2, sys.stdout)
+worker = threading.Thread(target=lambda: float(xp.sum(xp.arange(9.0))))
+worker.start()
+worker.join()
+for number in 2 * (signal.SIGUSR1, signal.SIGTERM, signal.SIGUSR2):
+    signal.raise_signal(number)
+print(seen == 2 * [signal.SIGUSR1, signal.SIGTERM], xp.stats().kernels_compiled)
+"""
+    output = python(code, ARRAYAPI_GPU_DEVICE=str(runtime), ARRAYAPI_GPU_CACHE=str(tmp_path))
+    assert output.endswith("True 1")
+    assert output.count("most recent call first") == 2
 
-    def free(self, pointer):
-        self.freed += 1
 
-
-def test_pool_reuses_memory_within_its_bound():
-    pool = Pool(driver := SmallDriver())
-    pointer = pool.allocate(10_000).pointer
-    assert pool.allocate(9_900).pointer is pointer
-    buffers = [pool.allocate(10_000) for _ in range(50)]
-    del buffers
-    assert pool.bytes_in_use == 0
-    assert 0 < pool.bytes_idle <= pool.limit
-    assert driver.freed == 50 - pool.bytes_idle // 10_240
-
-
-def test_pool_empties_itself_before_it_gives_up():
-    pool = Pool(SmallDriver())
-    pool.allocate(100_000)
-    everything = pool.allocate(1 << 20)
-    assert (pool.bytes_idle, pool.bytes_in_use) == (0, everything.capacity)
-    with pytest.raises(MemoryError, match="1,024 bytes: 1,048,576 of its"):
-        pool.allocate(1024)
+def test_priority_reaches_a_driver_that_takes_one(each_schedule, monkeypatch):
+    driver = opencl.devices()[each_schedule.index]
+    first, real, asked = driver.queue, cl.CommandQueue, []
+    if "cl_khr_priority_hints" not in driver.device.extensions:
+        driver.set_priority("high")
+        assert driver.queue is first
+    driver.device = SimpleNamespace(extensions="cl_khr_priority_hints")
+    with monkeypatch.context() as patch:
+        patch.setattr(cl, "CommandQueue", lambda c, properties: asked.append(properties) or real(c))
+        for priority in ("normal", "high", "high", "low"):
+            driver.set_priority(priority)
+    assert asked == [[0x1096, 1], [0x1096, 4]]
+    assert driver.queue != first
+    assert driver.queue.context == first.context

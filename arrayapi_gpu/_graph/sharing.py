@@ -1,60 +1,70 @@
 """Memory that others can reach. While they can, all work that reads or writes it is eager."""
 
+import weakref
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import pending, writes
-from arrayapi_gpu._graph.executor import lock
+from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.node import Node, stored
 from arrayapi_gpu._graph.pending import Storage
-from arrayapi_gpu._layout import Layout
-from arrayapi_gpu._pointers import HostPtr
+from arrayapi_gpu._layout import Layout, Shape
+from arrayapi_gpu._pointers import HostPtr, ZePtr
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
-from arrayapi_gpu._runtime.pool import Buffer
+from arrayapi_gpu._runtime.pool import Allocator, Buffer
 
 
 class Lease:
     """For as long as this lives, a storage's elements stay at `pointer` and are up to date."""
-
-    _buffer: Buffer | None = None
 
     def __init__(self, storage: Storage) -> None:
         with lock:
             # The holder may write at any time, so pending readers get their values first.
             writes.make_exclusive(storage)
             storage.runtime.driver.synchronize()
-            _mark_shared(storage.node)
-            self._buffer = storage.node.value
-            self.pointer = storage.node.value.pointer
+            self.buffer: Buffer = storage.node.value
+            self.pointer = self.buffer.pointer
+            storage.node.depth = pending.SHARED
+            if self.buffer.leases is None:
+                self.buffer.leases = set()
+            # Unlike a count and a `__del__`, this holds whatever Ctrl-C or other threads do.
+            self.buffer.leases.add(weakref.ref(self, self.buffer.leases.discard))
 
-    def __del__(self) -> None:
-        if self._buffer is not None:
-            self._buffer.sharers -= 1
 
-
-def _mark_shared(node: Node) -> None:
-    node.value.sharers += 1
-    node.depth = pending.SHARED
+def give_address(storage: Storage, allocator: Allocator) -> None:
+    """Move a storage with no address to memory from `allocator`, unless others hold it in place."""
+    runtime = storage.runtime
+    with lock:
+        evaluate(runtime, [storage.node])
+        old = storage.node
+        if old.value.pointer.base_address is None and not pending.is_shared(old):
+            buffer = runtime.pool.allocate(old.nbytes, allocator)
+            runtime.driver.copy(buffer.pointer, old.value.pointer, old.nbytes)
+            storage.node = stored(buffer, old.shape, old.form.dtype)
 
 
 def host_view(storage: Storage, layout: Layout) -> NDArray[Any]:
-    """Return a NumPy array on the memory of a device that shares the host's."""
-    lease, node = Lease(storage), storage.node
-    address = storage.runtime.driver.host_pointer(lease.pointer).address
-    memory, dtype = HostPtr(address, lease).as_bytes(node.nbytes), node.form.dtype
+    """Return a NumPy array on a storage whose memory the host can reach."""
+    lease, node, driver = Lease(storage), storage.node, storage.runtime.driver
+    pointer = (
+        driver.host_pointer(lease.pointer) if driver.info.shares_host_memory else lease.pointer
+    )
+    memory, dtype = HostPtr(pointer.address, lease).as_bytes(node.nbytes), node.form.dtype
     strides = tuple(stride * dtype.itemsize for stride in layout.strides)
     return np.ndarray(layout.shape, dtype, memory, layout.offset * dtype.itemsize, strides)
 
 
 def element_strides(array: NDArray[Any]) -> tuple[int, ...] | None:
     """Return the strides in elements, or None if they are not whole numbers of them."""
-    pairs = zip(array.strides, array.shape, strict=True)
-    strides = [stride if extent > 1 else 0 for stride, extent in pairs]
-    if any(stride % array.itemsize for stride in strides):
-        return None
-    return tuple(stride // array.itemsize for stride in strides)
+    return strides_in_elements(array.shape, array.strides, array.itemsize)
+
+
+def strides_in_elements(shape: Shape, strides: Shape, width: int) -> tuple[int, ...] | None:
+    steps = [stride if extent > 1 else 0 for stride, extent in zip(strides, shape, strict=True)]
+    return None if any(step % width for step in steps) else tuple(step // width for step in steps)
 
 
 def adopt(runtime: KernelRuntime, array: NDArray[Any]) -> tuple[Node, Layout]:
@@ -62,10 +72,16 @@ def adopt(runtime: KernelRuntime, array: NDArray[Any]) -> tuple[Node, Layout]:
     first, width, strides = HostPtr.of(array), array.itemsize, element_strides(array)
     if strides is None or first.address % width:
         raise ValueError("a kernel device cannot use a misaligned array without a copy")
-    low, high = Layout(array.shape, strides, 0).span()
+    layout = Layout(array.shape, strides, 0)
+    low, high = layout.span()
     pointer = runtime.driver.adopt(first + low * width, (high - low + 1) * width)
+    return borrow(pointer + -low * width, layout, array.dtype)
+
+
+def borrow(first: ZePtr[Any], layout: Layout, dtype: DType) -> tuple[Node, Layout]:
+    """Like `adopt`, for elements that lie around `first` as `layout`, of offset 0, says."""
     # Kernels take whole allocations, so the pointer's offset moves into the layout.
-    offset = pointer.offset // width - low
-    node = stored(Buffer(pointer + -pointer.offset, 0, None), (offset + high + 1,), array.dtype)
-    _mark_shared(node)
-    return node, Layout(array.shape, strides, offset)
+    layout = layout._replace(offset=first.offset // dtype.itemsize)
+    node = stored(Buffer(first - first.offset, 0, None), (layout.span()[1] + 1,), dtype)
+    node.depth = pending.SHARED
+    return node, layout

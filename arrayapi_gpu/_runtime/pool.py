@@ -1,16 +1,20 @@
 """A bounded pool of device memory. Fresh pages cost more than most kernels do."""
 
+import gc
 import sys
 import threading
+import weakref
 from collections import deque
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeAlias
 
 from arrayapi_gpu._codegen import PADDING
 from arrayapi_gpu._pointers import ZePtr
 from arrayapi_gpu.backends import Driver
 
-_SMALLEST = 256
+Allocator: TypeAlias = Callable[[int], ZePtr[Any]]
+
+_STEP_SIZE = 256
 # A pool keeps at most this share of the device's memory, and this many blocks.
 _IDLE_SHARE = 8
 _MAX_IDLE_BLOCKS = 4096
@@ -22,87 +26,204 @@ class Buffer:
     A `pool` of None marks another library's memory, which has no padding after it.
     """
 
-    __slots__ = ("capacity", "pointer", "pool", "sharers")
+    __slots__ = ("__weakref__", "capacity", "leases", "pointer", "pool")
 
     def __init__(self, pointer: ZePtr[Any], capacity: int, pool: "Pool | None") -> None:
         self.pointer = pointer
         self.capacity = capacity
         self.pool = pool
-        # How many others can reach the memory directly.
-        self.sharers = 0
+        self.leases: set[weakref.ref[Any]] | None = None
 
-    # Bound now, because this module's globals may be gone when the last buffers die.
-    def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        if self.pool is not None and not exiting():
-            self.pool.release(self.pointer, self.capacity)
+    @property
+    def sharers(self) -> int:
+        """How many others can reach the memory directly."""
+        return len(self.leases or ()) + (self.pool is None)
+
+
+class _Block:
+    __slots__ = ("capacity", "pointer", "shelf", "watch")
+
+    watch: weakref.ref[Buffer]
+
+    def __init__(self, pointer: ZePtr[Any], capacity: int, shelf: Hashable) -> None:
+        self.pointer, self.capacity = pointer, capacity
+        # The key that blocks of its size and kind wait under, or None if it is not for reuse.
+        self.shelf = shelf
+
+
+class Usage(NamedTuple):
+    bytes_allocated: int
+    buffers_allocated: int
+    bytes_in_use: int
+    buffers_in_use: int
 
 
 class Pool:
-    """Reuse needs no wait: a device runs its work in order, so the last user comes first."""
+    """Reuse needs no wait: a device runs its work in order, so the last user comes first.
+
+    Ctrl-C can strike between any two statements. So all that counts is `_blocks`, and which of
+    them have a live buffer in `_lent`; after a change that was cut short, the rest is rebuilt.
+    """
 
     def __init__(self, driver: Driver) -> None:
-        self.limit = driver.info.memory_bytes // _IDLE_SHARE
-        self.bytes_in_use = 0
-        self.bytes_idle = 0
+        self.step_size = _STEP_SIZE
+        # The most for all blocks together, and for the idle ones.
+        self.limit = driver.info.memory_bytes
+        self.idle_limit = self.limit // _IDLE_SHARE
         self._driver = driver
-        self._idle_blocks = 0
-        # By capacity, least recently released first.
-        self._idle: dict[int, list[ZePtr[Any]]] = {}
-        self._released: deque[tuple[ZePtr[Any], int]] = deque()
+        self._largest = driver.info.max_allocation_bytes - PADDING
+        self._blocks: set[_Block] = set()
+        self._lent: dict[weakref.ref[Buffer], _Block] = {}
+        self._returned: deque[weakref.ref[Buffer]] = deque()
+        # Least recently returned first.
+        self._idle: dict[Hashable, list[_Block]] = {}
+        self._bytes = self._bytes_lent = 0
+        self._freeing: _Block | None = None
+        self._changing = False
         self._lock = threading.Lock()
 
-    def allocate(self, nbytes: int) -> Buffer:
+    @property
+    def bytes_in_use(self) -> int:
+        if self._returned or self._changing:
+            self._tidy()
+        return self._bytes_lent
+
+    @property
+    def bytes_idle(self) -> int:
+        in_use = self.bytes_in_use
+        return self._bytes - in_use
+
+    def usage(self) -> Usage:
+        self._tidy()
+        return Usage(self._bytes, len(self._blocks), self._bytes_lent, len(self._lent))
+
+    def allocate(self, nbytes: int, allocator: Allocator | None = None) -> Buffer:
+        """Return memory from the driver's `allocate`, or from another of its allocators."""
         # Eight capacities per power of two waste an eighth at most.
-        grain = max(_SMALLEST, 1 << max(nbytes.bit_length() - 4, 0))
-        capacity = -(-nbytes // grain) * grain or grain
+        grain, step = 1 << max(nbytes.bit_length() - 4, 0), self.step_size
+        capacity = -(-nbytes // grain * grain // step) * step or step
+        if capacity > self._largest:
+            capacity = nbytes
+        if (buffer := self._lend(capacity, allocator)) is None:
+            # Arrays in reference cycles may hold what is missing.
+            gc.collect()
+            if (buffer := self._lend(capacity, allocator)) is None:
+                raise MemoryError(self._shortage(nbytes))
+        return buffer
+
+    def retire(self, buffer: Buffer) -> None:
+        """Have `buffer` go back to the driver, rather than be reused."""
         with self._lock:
-            if self._released:
-                self._shelve_released()
-            pointer = self._take(capacity) if capacity in self._idle else self._fresh(capacity)
-            self.bytes_in_use += capacity
-        return Buffer(pointer, capacity, self)
+            self._lent[weakref.ref(buffer)].shelf = None
 
-    def release(self, pointer: ZePtr[Any], capacity: int) -> None:
-        self._released.append((pointer, capacity))
-        # The collector may call this in the middle of `allocate`, so it must not wait.
-        if self._lock.acquire(blocking=False):
-            try:
-                self._shelve_released()
-            finally:
-                self._lock.release()
+    def trim(self, idle_bytes: int) -> int:
+        """Free idle blocks until this much is left at most. Return how much was freed."""
+        with self._lock:
+            before = self._bytes
+            self._begin()
+            self._trim(idle_bytes)
+            self._changing = False
+            return before - self._bytes
 
-    def _shelve_released(self) -> None:
-        while self._released:
-            pointer, capacity = self._released.popleft()
-            shelf = self._idle[capacity] = self._idle.pop(capacity, [])
-            shelf.append(pointer)
-            self.bytes_in_use -= capacity
-            self.bytes_idle += capacity
-            self._idle_blocks += 1
-        self._trim(self.limit)
+    def _lend(self, capacity: int, allocator: Allocator | None) -> Buffer | None:
+        shelf = capacity if allocator is None else (capacity, allocator)
+        with self._lock:
+            self._begin()
+            if shelf in self._idle:
+                block = self._take(shelf)
+            elif (pointer := self._fresh(capacity, allocator or self._driver.allocate)) is not None:
+                self._blocks.add(block := _Block(pointer, capacity, shelf))
+                self._bytes += capacity
+            else:
+                self._changing = False
+                return None
+            buffer = Buffer(block.pointer, capacity, self)
+            # Python code that runs as a buffer dies is slow, and swallows Ctrl-C. So none takes
+            # the buffer back, and some follows only if there may be memory to free at once.
+            if self._bytes > self.idle_limit:
+                block.watch = weakref.ref(buffer, self._after_return)
+            self._lent[weakref.ref(buffer, self._returned.append)] = block
+            self._bytes_lent += capacity
+            self._changing = False
+        return buffer
 
-    def _take(self, capacity: int) -> ZePtr[Any]:
-        pointer = self._idle[capacity].pop()
-        if not self._idle[capacity]:
-            del self._idle[capacity]
-        self.bytes_idle -= capacity
-        self._idle_blocks -= 1
-        return pointer
+    # Bound now, because this module's globals may be gone when the last buffers die.
+    def _after_return(self, _: object, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not exiting():
+            self._tidy()
 
-    def _trim(self, limit: int) -> None:
-        while self._idle and (self.bytes_idle > limit or self._idle_blocks > _MAX_IDLE_BLOCKS):
-            self._driver.free(self._take(next(iter(self._idle))))
+    def _tidy(self) -> None:
+        # The collector may get here in the middle of a change, so this must not wait for one.
+        if not self._lock.locked():
+            with self._lock:
+                self._begin()
+                self._changing = False
 
-    def _fresh(self, capacity: int) -> ZePtr[Any]:
+    def _begin(self) -> None:
+        """Start a change, by bringing everything up to date."""
+        if self._changing:
+            self._rebuild()
+        self._changing = True
+        while self._returned:
+            if block := self._lent.pop(self._returned.popleft(), None):
+                self._bytes_lent -= block.capacity
+                self._shelve(block)
+        self._trim(self.idle_limit)
+
+    def _rebuild(self) -> None:
+        if self._freeing is not None and self._freeing not in self._blocks:
+            # The driver may not have waited for the work that uses it.
+            self._driver.synchronize()
+        self._freeing = None
+        self._lent = {loan: block for loan, block in self._lent.items() if loan() is not None}
+        self._bytes = sum(block.capacity for block in self._blocks)
+        self._bytes_lent = sum(block.capacity for block in self._lent.values())
+        self._idle = {}
+        for block in self._blocks.difference(self._lent.values()):
+            self._shelve(block)
+
+    def _shelve(self, block: _Block) -> None:
+        if block.shelf is None:
+            self._free(block)
+        else:
+            waiting = self._idle[block.shelf] = self._idle.pop(block.shelf, [])
+            waiting.append(block)
+
+    def _take(self, shelf: Hashable) -> _Block:
+        block = self._idle[shelf].pop()
+        if not self._idle[shelf]:
+            del self._idle[shelf]
+        return block
+
+    def _trim(self, idle_bytes: int) -> None:
+        while self._idle and (
+            self._bytes - self._bytes_lent > idle_bytes
+            or len(self._blocks) - len(self._lent) > _MAX_IDLE_BLOCKS
+        ):
+            self._free(self._take(next(iter(self._idle))))
+
+    def _free(self, block: _Block) -> None:
+        self._freeing = block
+        self._blocks.remove(block)
+        self._bytes -= block.capacity
+        self._driver.free(block.pointer)
+        self._freeing = None
+
+    def _fresh(self, capacity: int, allocator: Allocator) -> ZePtr[Any] | None:
         # Runtimes over-commit silently, so the total is checked here.
-        room = self._driver.info.memory_bytes - self.bytes_in_use - capacity
-        for idle_limit in (room, 0) if room >= 0 else ():
-            self._trim(idle_limit)
+        room = self.limit - self._bytes_lent - capacity
+        for idle_bytes in (room, 0) if room >= 0 and capacity <= self._largest else ():
+            self._trim(idle_bytes)
             try:
-                return self._driver.allocate(capacity + PADDING)
+                return allocator(capacity + PADDING)
             except MemoryError:
                 continue
-        raise MemoryError(
-            f"{self._driver.info.name} cannot allocate {capacity:,} bytes: "
-            f"{self.bytes_in_use:,} of its {self._driver.info.memory_bytes:,} are in use"
+        return None
+
+    def _shortage(self, nbytes: int) -> str:
+        info = self._driver.info
+        limited = f" (the pool's limit is {self.limit:,})" if self.limit < info.memory_bytes else ""
+        return (
+            f"{info.name} cannot allocate {nbytes:,} bytes: "
+            f"{self.bytes_in_use:,} of its {info.memory_bytes:,} are in use{limited}"
         )

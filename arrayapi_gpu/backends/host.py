@@ -25,27 +25,26 @@ class HostDriver:
         compute_units=os.cpu_count() or 1,
         supports_float64=True,
         shares_host_memory=True,
+        supports_unified=True,
     )
 
     def allocate(self, nbytes: int) -> ZePtr[Any]:
-        memory = HostPtr.of(np.empty(nbytes, np.uint8))
+        memory = self.allocate_pinned(nbytes)
         return ZePtr.into(memory, memory.address)
+
+    allocate_unified = allocate
+
+    def allocate_pinned(self, nbytes: int) -> HostPtr[Any]:
+        return HostPtr.of(np.empty(nbytes, np.uint8))
 
     def free(self, pointer: ZePtr[Any]) -> None:
         """The memory goes with the last pointer to it."""
 
     def copy(self, target: PtrOrZePtr[Any], source: PtrOrZePtr[Any], nbytes: int) -> None:
-        ctypes.memmove(_address(target), _address(source), nbytes)
+        ctypes.memmove(target.address, source.address, nbytes)
 
     def synchronize(self) -> None:
         """Nothing is ever in flight."""
-
-
-def _address(pointer: PtrOrZePtr[Any]) -> int:
-    host: HostPtr[Any] = (
-        pointer.allocation + pointer.offset if isinstance(pointer, ZePtr) else pointer
-    )
-    return host.address
 
 
 def devices() -> list[HostDriver]:

@@ -1,11 +1,8 @@
 """The `opencl` backend, through pyopencl."""
 
-import atexit
-import os
-import re
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -14,92 +11,124 @@ import pyopencl as cl
 from arrayapi_gpu import _settings
 from arrayapi_gpu._errors import CompileError, DeviceError
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
+from arrayapi_gpu.backends import common
+from arrayapi_gpu.backends.common import ALIGNMENT
 from arrayapi_gpu.backends.opencl_platforms import platforms
-from arrayapi_gpu.backends.protocol import Argument, DeviceInfo
+from arrayapi_gpu.backends.protocol import Argument, DeviceInfo, Priority
+from arrayapi_gpu.backends.signals import keeping_signal_handlers
 
-# CPU runtimes use host memory in place only if it is aligned like their own.
-_ALIGNMENT = 128
-# A program that never reads a result would otherwise grow the queue without limit.
-_MAX_QUEUED = 1024
-# The share of the last-level cache that a core can count on where others use it too.
-_CACHE_PER_CORE = 16 << 20
-# What `double` and a floating literal with no `f` look like outside comments.
-_DOUBLE = re.compile(r"\bdouble\d*\b|(?<![\w.])(\d+\.\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?(?![\w.])")
-_FORKED = "OpenCL cannot be used after fork; start processes with the 'spawn' method"
+_IN_PLACE = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+# From the extension cl_khr_priority_hints.
+_QUEUE_PRIORITY, _PRIORITIES = 0x1096, {"high": 1, "normal": 2, "low": 4}
 
 
 class OpenCLDriver:
-    def __init__(self, device: cl.Device, *, discrete: bool, float64: bool) -> None:
+    def __init__(self, device: cl.Device, *, discrete: bool, float64: bool, svm: bool) -> None:
         self.device = device
-        self.info = _describe(device, discrete, float64)
+        capabilities = _svm_capabilities(device) if svm else 0
+        self.has_addresses = bool(capabilities)
+        self._fine_grained = self.has_addresses and bool(
+            capabilities & cl.device_svm_capabilities.FINE_GRAIN_BUFFER
+        )
+        self.info = _describe(device, discrete, float64, self._fine_grained)
         exact = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         self.build_options = "-w" + (" -cl-fp32-correctly-rounded-divide-sqrt" if exact else "")
-        self.queued = 0
-        self._process = os.getpid()
-
-    @cached_property
-    def context(self) -> cl.Context:
-        return cl.Context([self.device])
-
-    @cached_property
-    def _queue(self) -> cl.CommandQueue:
-        # PoCL crashes if the process exits with kernels in flight.
-        atexit.register(self._drain)
-        return cl.CommandQueue(self.context)
+        self.guard = common.QueueGuard()
+        # Held to queue work that is not waited for, and to change queues.
+        self.queuing = threading.RLock()
+        self._queue: cl.CommandQueue | None = None
+        self._priority: Priority = "normal"
 
     @property
     def queue(self) -> cl.CommandQueue:
-        self._check_process()
-        return self._queue
+        self.guard.check_process()
+        return self._queue or self._open()
 
-    def _check_process(self) -> None:
-        # The runtime's threads do not survive a fork, so the child would wait for ever.
-        if os.getpid() != self._process:
-            raise DeviceError(_FORKED)
+    def _open(self) -> cl.CommandQueue:
+        with self.queuing:
+            if self._queue is None:
+                self.guard.watch(lambda: self.queue.finish())
+                with keeping_signal_handlers():
+                    # On Intel's runtime a queue does not keep its context alive.
+                    self._context = cl.Context([self.device])
+                    self._queue = cl.CommandQueue(self._context)
+            return self._queue
 
-    def _drain(self) -> None:
-        if os.getpid() == self._process:
-            self.synchronize()
+    def set_priority(self, priority: Priority) -> None:
+        if priority != self._priority and "cl_khr_priority_hints" in self.device.extensions:
+            with self.queuing:
+                self.queue.finish()
+                properties: Any = [_QUEUE_PRIORITY, _PRIORITIES[priority]]
+                self._queue = cl.CommandQueue(self.queue.context, properties=properties)
+                self._priority = priority
 
     def allocate(self, nbytes: int) -> ZePtr[Any]:
-        self._check_process()
+        queue = self.queue
         if self.info.shares_host_memory:
             # NumPy asks for huge pages, which the runtimes' own allocators do not.
-            memory = HostPtr.of(np.empty(nbytes + _ALIGNMENT, np.uint8))
-            return self.adopt(memory + -memory.address % _ALIGNMENT, nbytes)
+            memory = HostPtr.of(np.empty(nbytes + ALIGNMENT, np.uint8))
+            return self.adopt(memory + -memory.address % ALIGNMENT, nbytes)
         try:
-            return ZePtr.into(cl.Buffer(self.context, cl.mem_flags.READ_WRITE, nbytes))
+            # GPUs would otherwise run out only at first use, too late for the pool to make room.
+            return ZePtr.into(cl._cl.ImmediateAllocator(queue)(nbytes))
         except cl.Error as error:
             raise MemoryError(str(error)) from error
 
+    def allocate_addressable(self, nbytes: int) -> ZePtr[Any]:
+        return self._svm(nbytes, 0)
+
+    def allocate_unified(self, nbytes: int) -> ZePtr[Any]:
+        if self._fine_grained:
+            return self._svm(nbytes, cl.svm_mem_flags.SVM_FINE_GRAIN_BUFFER)
+        return self.allocate(nbytes)
+
+    def _svm(self, nbytes: int, flags: int) -> ZePtr[Any]:
+        """Allocate shared virtual memory, with a buffer on it so that it is used like any other."""
+        flags |= cl.svm_mem_flags.READ_WRITE
+        try:
+            memory = cl.SVMAllocation(self.queue.context, nbytes, ALIGNMENT, flags)
+            return self.adopt(HostPtr(memory.svm_ptr, memory), nbytes)
+        except cl.Error as error:
+            raise MemoryError(str(error)) from error
+
+    def allocate_pinned(self, nbytes: int) -> HostPtr[Any]:
+        if self.info.shares_host_memory:
+            return self.host_pointer(self.allocate(nbytes))
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
+        try:
+            return self.map(cl.Buffer(self.queue.context, flags, nbytes), self.queue)
+        except cl.Error as error:
+            raise MemoryError(f"cannot pin {nbytes:,} bytes: {error}") from error
+
+    @staticmethod
+    def map(buffer: Any, queue: cl.CommandQueue) -> HostPtr[Any]:
+        """Map a buffer into the host's memory, until the last pointer to it goes."""
+        access: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        mapped, _ = cl.enqueue_map_buffer(queue, buffer, access, 0, (buffer.size,), np.dtype("u1"))
+        return HostPtr.of(mapped)
+
     def adopt(self, pointer: HostPtr[Any], nbytes: int) -> ZePtr[Any]:
-        offset = pointer.address % _ALIGNMENT
-        memory = (pointer + -offset).as_bytes(offset + nbytes)
-        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
-        return (
-            ZePtr.into(cl.Buffer(self.context, flags, hostbuf=memory), pointer.address - offset)
-            + offset
-        )
+        offset = pointer.address % ALIGNMENT
+        start = pointer.address - offset
+        memory = HostPtr(start, pointer).as_bytes(offset + nbytes)
+        return ZePtr.into(cl.Buffer(self.queue.context, _IN_PLACE, hostbuf=memory), start) + offset
 
     def host_pointer(self, pointer: ZePtr[Any]) -> HostPtr[Any]:
-        return HostPtr.of(pointer.allocation.hostbuf) + pointer.offset
+        return HostPtr(pointer.address, pointer)
 
     def free(self, pointer: ZePtr[Any]) -> None:
-        # The runtime defers freeing its own memory, but cannot keep NumPy's alive.
-        if self.info.shares_host_memory:
-            self._drain()
+        # The runtime defers freeing a buffer, but cannot keep alive the memory under one.
+        if pointer.base_address is not None:
+            self.guard.drain()
 
     def copy(self, target: PtrOrZePtr[Any], source: PtrOrZePtr[Any], nbytes: int) -> None:
         match target, source:
+            case (ZePtr(None), PtrOrZePtr()) | (PtrOrZePtr(), ZePtr(None)):
+                cl.enqueue_copy(self.queue, as_svm(target, nbytes), as_svm(source, nbytes))
             case ZePtr(to, to_offset), ZePtr(buffer, offset):
-                cl.enqueue_copy(
-                    self.queue,
-                    to,
-                    buffer,
-                    byte_count=nbytes,
-                    src_offset=offset,
-                    dst_offset=to_offset,
-                )
+                offsets: dict[str, Any] = {"src_offset": offset, "dst_offset": to_offset}
+                with self.queuing:
+                    cl.enqueue_copy(self.queue, to, buffer, byte_count=nbytes, **offsets)
             case ZePtr(buffer, offset), HostPtr() as host:
                 cl.enqueue_copy(self.queue, buffer, host.as_bytes(nbytes), dst_offset=offset)
             case HostPtr() as host, ZePtr(buffer, offset):
@@ -110,33 +139,37 @@ class OpenCLDriver:
                 raise TypeError(f"copy takes two pointers, got {target!r} and {source!r}")
 
     def synchronize(self) -> None:
-        self.queue.finish()
-        self.queued = 0
+        self.guard.check_process()
+        self.guard.drain()
 
     def compile(self, source: str, name: str) -> "OpenCLProgram":
-        # Where the device has doubles after all, its compiler would let them through.
-        if not self.info.supports_float64 and (found := _DOUBLE.search(re.sub("//.*", "", source))):
-            raise CompileError(f"{found[0]!r} needs float64, which {self.info.name} lacks")
+        common.check_doubles(source, self.info)
         return self._build(name, source)
 
     def load(self, binary: bytes, name: str) -> "OpenCLProgram":
         return self._build(name, [self.device], [binary])
 
     def _build(self, name: str, *code: Any) -> "OpenCLProgram":
-        self._check_process()
+        program = None
         try:
-            # `cl.Program` would add a second disk cache, and its own include path.
-            program = cl._cl._Program(self.context, *code)
-            program._build(options=self.build_options.encode(), devices=[self.device])
-            return OpenCLProgram(self, program, cl.Kernel(program, name))
+            with keeping_signal_handlers():
+                # `cl.Program` would add a second disk cache, and its own include path.
+                program = cl._cl._Program(self.queue.context, *code)
+                program._build(options=self.build_options.encode(), devices=[self.device])
+                return OpenCLProgram(self, program, cl.Kernel(program, name))
         except cl.Error as error:
-            raise CompileError(f"{self.info.name} could not build a kernel: {error}") from error
+            log = program.get_build_info(self.device, cl.program_build_info.LOG) if program else ""
+            message = f"{self.info.name} could not build a kernel: {error}\n{log}"
+            raise CompileError(message.strip()) from error
+
+
+def as_svm(pointer: PtrOrZePtr[Any], nbytes: int) -> Any:
+    """Return what pyopencl takes for a bare address. The host does not touch the bytes."""
+    return cl.SVM(HostPtr(pointer.address, pointer).as_bytes(nbytes))
 
 
 class OpenCLProgram:
-    """Not for two threads at once: a kernel object holds the arguments being set."""
-
-    def __init__(self, driver: OpenCLDriver, program: Any, kernel: cl.Kernel) -> None:
+    def __init__(self, driver: OpenCLDriver, program: Any, kernel: Any) -> None:
         self._driver, self._program, self._kernel = driver, program, kernel
         self.max_group_size: int = kernel.get_work_group_info(
             cl.kernel_work_group_info.WORK_GROUP_SIZE, driver.device
@@ -149,25 +182,54 @@ class OpenCLProgram:
         self, global_size: Sequence[int], local_size: Sequence[int], arguments: Sequence[Argument]
     ) -> None:
         driver, kernel = self._driver, self._kernel
-        if driver.queued >= _MAX_QUEUED:
-            driver.synchronize()
-        for position, argument in enumerate(arguments):
-            if isinstance(argument, ZePtr):
-                kernel.set_arg(position, argument.allocation)
-            elif isinstance(argument, bytes):
-                # `set_arg` takes 13 µs to find out that bytes are not a buffer object.
-                kernel._set_arg_buf(position, argument)  # type: ignore[attr-defined]
-            else:
-                kernel.set_arg(position, cl.LocalMemory(argument.nbytes))
+        # A kernel does not keep its arguments alive until it is queued.
+        parts = []
         try:
-            cl.enqueue_nd_range_kernel(driver.queue, kernel, global_size, local_size)
+            with driver.queuing:
+                for position, argument in enumerate(arguments):
+                    if isinstance(argument, bytes):
+                        # `set_arg` takes 13 µs to find out that bytes are not a buffer object.
+                        kernel._set_arg_buf(position, argument)
+                    elif not isinstance(argument, ZePtr):
+                        kernel.set_arg(position, cl.LocalMemory(argument.nbytes))
+                    elif argument.offset or argument.allocation is None:
+                        parts.append(self._part(argument))
+                        kernel.set_arg(position, parts[-1])
+                    else:
+                        kernel.set_arg(position, argument.allocation)
+                cl.enqueue_nd_range_kernel(driver.queue, kernel, global_size, local_size)  # type: ignore[arg-type]
         except cl.MemoryError as error:
-            # GPUs back a buffer with memory only when it is first used.
             raise MemoryError(f"{driver.info.name} is out of memory: {error}") from error
-        driver.queued += 1
+        except cl.Error as error:
+            raise DeviceError(f"{driver.info.name} refused a launch: {error}") from error
+        driver.guard.count_launch()
+
+    def _part(self, pointer: ZePtr[Any]) -> Any:
+        """Return the argument for a pointer that is not to the start of a buffer."""
+        driver, buffer, offset = self._driver, pointer.allocation, pointer.offset
+        if not pointer:
+            return None
+        if driver.has_addresses and pointer.base_address is not None:
+            return as_svm(pointer, 1)
+        if buffer is None:
+            raise ValueError(f"{driver.info.name} has no SVM, so it cannot take a bare address")
+        unit = driver.device.mem_base_addr_align // 8
+        if offset % unit or not 0 < offset < buffer.size:
+            raise ValueError(
+                f"with no SVM address, a kernel's pointer must be within its buffer and at a "
+                f"multiple of {unit} bytes, not at {offset}; pass the offset as an argument"
+            )
+        return buffer.get_sub_region(offset, buffer.size - offset)
 
 
-def _describe(device: cl.Device, discrete: bool, float64: bool) -> DeviceInfo:
+def _svm_capabilities(device: cl.Device) -> int:
+    # Before OpenCL 2.0 the question itself is an error, and on macOS pyopencl cannot ask it.
+    with suppress(cl.Error, AttributeError):
+        return int(device.svm_capabilities)
+    return 0
+
+
+def _describe(device: cl.Device, discrete: bool, float64: bool, fine_grained: bool) -> DeviceInfo:
     is_cpu = bool(device.type & cl.device_type.CPU)
     kind: Literal["gpu", "cpu", "simulator"] = "cpu" if is_cpu else "gpu"
     if (is_cpu and device.type & cl.device_type.GPU) or "emulation" in device.name.lower():
@@ -177,6 +239,7 @@ def _describe(device: cl.Device, discrete: bool, float64: bool) -> DeviceInfo:
         speed = device.max_compute_units * (1 if device.host_unified_memory else 1000)
     else:
         speed = 2 if "Intel" in device.platform.vendor else 1
+    shares_host_memory = kind == "cpu" and not discrete
     return DeviceInfo(
         name=device.name.strip(),
         kind=kind,
@@ -186,24 +249,27 @@ def _describe(device: cl.Device, discrete: bool, float64: bool) -> DeviceInfo:
         max_allocation_bytes=device.max_mem_alloc_size,
         compute_units=device.max_compute_units,
         supports_float64=float64 and "cl_khr_fp64" in device.extensions,
-        shares_host_memory=kind == "cpu" and not discrete,
+        shares_host_memory=shares_host_memory,
         max_group_size=device.max_work_group_size,
-        cache_bytes=_CACHE_PER_CORE * device.max_compute_units,
+        supports_unified=shares_host_memory or fine_grained,
+        cache_bytes=common.CACHE_PER_CORE * device.max_compute_units,
         speed=speed,
     )
 
 
 def devices(
-    *, discrete: bool = _settings.discrete, float64: bool = _settings.float64
+    *, discrete: bool = _settings.discrete, float64: bool = _settings.float64, svm: bool = True
 ) -> list[OpenCLDriver]:
     """List the devices of all runtimes, best first.
 
-    With `discrete` they behave as discrete GPUs, and without `float64` as if they lacked it.
+    With `discrete` they behave as discrete GPUs, and without `float64` or `svm` (shared virtual
+    memory) as if they lacked it.
     """
     found = []
-    for platform in platforms():
-        # A driver whose hardware is absent reports that as an error.
-        with suppress(cl.Error):
-            found += platform.get_devices()
-    drivers = [OpenCLDriver(each, discrete=discrete, float64=float64) for each in found]
+    with keeping_signal_handlers():
+        for platform in platforms():
+            # A driver whose hardware is absent reports that as an error.
+            with suppress(cl.Error):
+                found += platform.get_devices()
+    drivers = [OpenCLDriver(each, discrete=discrete, float64=float64, svm=svm) for each in found]
     return sorted(drivers, key=lambda driver: driver.info.rank, reverse=True)

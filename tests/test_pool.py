@@ -1,0 +1,144 @@
+"""The memory pool, when all goes well and when it does not."""
+
+import dataclasses
+import itertools
+import linecache
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import arrayapi_gpu as xp
+from arrayapi_gpu._runtime.pool import Pool
+from arrayapi_gpu.backends.host import HostDriver
+
+
+class SmallDriver(HostDriver):
+    info = dataclasses.replace(HostDriver.info, memory_bytes=1 << 20)
+
+    def __init__(self):
+        self.freed = []
+
+    def free(self, pointer):
+        self.freed.append(pointer)
+
+
+def test_memory_is_reused_within_a_bound():
+    pool = Pool(driver := SmallDriver())
+    pointer = pool.allocate(10_000).pointer
+    assert pool.allocate(9_900).pointer is pointer
+    buffers = [pool.allocate(10_000) for _ in range(50)]
+    del buffers
+    assert (50 - len(driver.freed)) * 10_240 <= 2 * pool.idle_limit
+    assert pool.bytes_in_use == 0
+    assert 0 < pool.bytes_idle <= pool.idle_limit
+    assert len(driver.freed) == 50 - pool.bytes_idle // 10_240
+
+
+def test_the_pool_empties_itself_before_it_gives_up():
+    pool = Pool(SmallDriver())
+    pool.allocate(100_000)
+    cycle = [pool.allocate(500_000)]
+    cycle.append(cycle)
+    del cycle
+    everything = pool.allocate(1 << 20)
+    assert (pool.bytes_idle, pool.bytes_in_use) == (0, everything.capacity)
+    with pytest.raises(MemoryError, match="1,001 bytes: 1,048,576 of its"):
+        pool.allocate(1001)
+
+
+def test_the_pool_frees_and_retries_when_the_driver_refuses():
+    class Tight(SmallDriver):
+        def allocate(self, nbytes):
+            if nbytes > 5000 and not self.freed:
+                raise MemoryError
+            return super().allocate(nbytes)
+
+    pool = Pool(Tight())
+    pool.allocate(1024)
+    assert (buffer := pool.allocate(8192)).capacity == 8192
+    assert pool.usage() == (buffer.capacity, 1, buffer.capacity, 1)
+
+
+def interrupted(work, step, files):
+    """Raise Ctrl-C before the line numbered `step` that runs in `files`, if there is one."""
+    lines, struck = itertools.count(), []
+
+    def trace(frame, event, argument):
+        path = frame.f_code.co_filename
+        if not path.endswith(files):
+            return None
+        # Python looks for signals nowhere between a `with` block's end and its exit.
+        safe = linecache.getline(path, frame.f_lineno).lstrip().startswith("with ")
+        if event == "line" and not safe and next(lines) == step:
+            struck.append(step)
+            raise KeyboardInterrupt
+        return trace
+
+    before, hook = sys.gettrace(), sys.unraisablehook
+    sys.unraisablehook = lambda failure: None
+    sys.settrace(trace)
+    try:
+        work()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        sys.settrace(before)
+        sys.unraisablehook = hook
+    return bool(struck)
+
+
+def test_ctrl_c_on_any_line_leaks_nothing_and_corrupts_no_count():
+    def work():
+        for nbytes in (1024, 1024, 65536, 131072, 1024, 917504):
+            pool.allocate(nbytes)
+        pool.trim(0)
+
+    for step in itertools.count():
+        pool = Pool(driver := SmallDriver())
+        held = [pool.allocate(1024)]
+        if not interrupted(work, step, ("_runtime/pool.py",)):
+            break
+        assert pool.bytes_in_use == 1024
+        held += [pool.allocate(1024) for _ in range(3)]
+        pool.trim(0)
+        assert pool.usage() == (4096, 4, 4096, 4)
+        places = [id(each) for each in (*driver.freed, *(buffer.pointer for buffer in held))]
+        assert len(set(places)) == len(places)
+    assert step > 200
+
+
+def test_ctrl_c_while_sharing_leaves_the_array_whole_and_lazy(each_schedule):
+    def work():
+        wrapped = xp.pointers.unsafe_wrap(xp.pointers.pointer(x), 4)
+        xp.asnumpy(wrapped)
+
+    in_use = xp.memory.info().bytes_in_use
+    for step in itertools.count():
+        x = xp.asarray(np.arange(4, dtype=np.float32))
+        if not interrupted(work, step, ("_runtime/pool.py", "sharing.py", "addressing.py")):
+            break
+        assert not x._tensor.is_shared
+        assert_array_equal(x, np.arange(4))
+    x = None
+    assert step > 50
+    assert xp.memory.info().bytes_in_use <= in_use
+
+
+def test_threads_never_get_the_same_block():
+    pool, start = Pool(SmallDriver()), threading.Barrier(8)
+
+    def work(mark):
+        start.wait()
+        for turn in range(300):
+            buffer = pool.allocate(8192 << turn % 3)
+            (memory := buffer.pointer.allocation.as_bytes(8192))[...] = mark
+            assert (memory == mark).all()
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(work, range(8)))
+    pool.trim(0)
+    assert pool.usage() == (0, 0, 0, 0)
