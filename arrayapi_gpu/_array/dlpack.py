@@ -106,11 +106,11 @@ def _device_memory(tensor: Tensor, stream: Any) -> Memory:
     code = device_code(tensor.device)
     if isinstance(tensor, LazyTensor):
         _, strides, offset = tensor.layout
-        if 0 in tensor.shape:
-            return Memory(code, 0, 0, strides, None)
         if (driver := usm.driver_of(tensor.device)) is not None:
             lease = usm.lend(tensor, driver, stream)
-            return Memory(code, usm.first_address(tensor), 0, strides, lease)
+            return Memory(code, *usm.place(tensor), strides, lease)
+        if 0 in tensor.shape:
+            return Memory(code, 0, 0, strides, None)
         lease = Lease(tensor.storage)
         if handle := getattr(lease.pointer.allocation, "int_ptr", None):
             byte_offset = lease.pointer.offset + offset * tensor.dtype.itemsize
@@ -149,12 +149,14 @@ def _from_oneapi(
     if (found := usm.find(wanted, lambda driver: driver.oneapi_id() == number)) is None:
         return None
     device, driver = found
+    if hasattr(producer, "__sycl_usm_array_interface__"):
+        # Unlike a capsule, that names the queue on which the producer goes on working.
+        return usm.from_interface(producer, device)
     queue = driver.common_queue()
     capsule = _request(producer, copy, stream=queue)
     if (tensor := capsules.own_tensor(capsule)) is not None:
         return tensor
-    peer = getattr(producer, "sycl_queue", queue)
-    return usm.borrow(capsules.as_outline(capsule), device, driver, peer)
+    return usm.borrow(capsules.as_outline(capsule), device, driver, queue)
 
 
 def _request(producer: Any, copy: bool | None, **options: Any) -> object:

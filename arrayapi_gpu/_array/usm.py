@@ -1,5 +1,6 @@
 """Sharing SYCL's unified shared memory (USM) with dpnp and other libraries built on dpctl."""
 
+import sys
 import weakref
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -45,12 +46,21 @@ def driver_of(device: Device) -> UsmDriver | None:
 def is_usm(tensor: LazyTensor, driver: UsmDriver) -> bool:
     """Tell USM from the plain host memory that a CPU device can use as well."""
     unplaced = 0 in tensor.shape or not tensor.storage.node.stored
-    return unplaced or driver.is_usm(first_address(tensor))
+    return unplaced or driver.is_usm(place(tensor)[0])
 
 
-def first_address(tensor: LazyTensor) -> int:
-    """Return where the first element of a stored tensor is."""
-    return int(tensor.storage.node.value.pointer) + tensor.layout.offset * tensor.dtype.itemsize
+def place(tensor: LazyTensor) -> tuple[int, int]:
+    """Return a stored tensor's lowest address, and the bytes from there to its first element."""
+    start, layout, width = (
+        int(tensor.storage.node.value.pointer),
+        tensor.layout,
+        tensor.dtype.itemsize,
+    )
+    if 0 in tensor.shape:
+        # An empty view's offset may lie outside its storage.
+        return start, 0
+    low = layout.span()[0]
+    return start + low * width, (layout.offset - low) * width
 
 
 def lend(tensor: LazyTensor, driver: UsmDriver, peer: Any = None) -> Lease:
@@ -60,24 +70,33 @@ def lend(tensor: LazyTensor, driver: UsmDriver, peer: Any = None) -> Lease:
     return lease
 
 
-def interface(tensor: Tensor) -> dict[str, Any]:
-    """Return ``__sycl_usm_array_interface__``. The storage is shared from now on."""
+def _in_usm(tensor: Tensor, attribute: str) -> tuple[LazyTensor, UsmDriver]:
     driver = driver_of(tensor.device)
     if driver is None or not isinstance(tensor, LazyTensor) or not is_usm(tensor, driver):
-        raise AttributeError(
-            f"this array on {tensor.device} has no __sycl_usm_array_interface__: it is not in USM"
-        )
+        raise AttributeError(f"this array on {tensor.device} is not in USM, so has no {attribute}")
+    return tensor, driver
+
+
+def as_dpnp(array: Any) -> Any:
+    """Return ``__usm_ndarray__``, since dpnp refuses an interface with negative strides."""
+    _in_usm(array._tensor, "__usm_ndarray__")
+    if (library := sys.modules.get("dpnp.tensor")) is None:
+        raise AttributeError("__usm_ndarray__ is for dpnp, which has not been imported")
+    return library.from_dlpack(array)
+
+
+def interface(tensor: Tensor) -> dict[str, Any]:
+    """Return ``__sycl_usm_array_interface__``. The storage is shared from now on."""
+    tensor, driver = _in_usm(tensor, "__sycl_usm_array_interface__")
     if tensor.storage not in _leases:
         _leases[tensor.storage] = lend(tensor, driver)
-    # An empty view's offset may lie outside its storage.
-    empty = 0 in tensor.shape
-    address = int(_leases[tensor.storage].pointer) if empty else first_address(tensor)
+    address, skipped = place(tensor)
     return {
         "data": (address, not tensor.writable),
         "shape": tensor.shape,
-        "strides": None if empty or tensor.layout.is_dense() else tensor.layout.strides,
+        "strides": None if tensor.layout.is_dense() else tensor.layout.strides,
         "typestr": tensor.dtype.str,
-        "offset": 0,
+        "offset": skipped // tensor.dtype.itemsize,
         "syclobj": driver.common_queue(),
         "version": 1,
     }

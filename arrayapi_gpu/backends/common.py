@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import metadata
 
-from arrayapi_gpu._errors import CompileError, DeviceError
+from arrayapi_gpu import _forks
+from arrayapi_gpu._errors import CompileError
 from arrayapi_gpu.backends.protocol import DeviceInfo
 
 # That of the widest vector. CPU runtimes use host memory in place only if it is aligned so.
@@ -36,11 +37,7 @@ class QueueGuard:
         atexit.register(self.drain)
 
     def check_process(self) -> None:
-        # The runtime's threads do not survive a fork, so the child would wait for ever.
-        if os.getpid() != self._process:
-            raise DeviceError(
-                "a device cannot be used after fork; start processes with the 'spawn' method"
-            )
+        _forks.check_process(self._process)
 
     def count_launch(self) -> None:
         self._queued += 1

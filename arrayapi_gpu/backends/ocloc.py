@@ -2,16 +2,16 @@
 
 import ctypes
 import sys
-import threading
 from collections.abc import Sequence
 from functools import cache
 
+from arrayapi_gpu import _forks
 from arrayapi_gpu._errors import CompileError, DeviceError
 
 _LIBRARY = "ocloc64.dll" if sys.platform == "win32" else "libocloc.so"
 _SOURCE, _LOG = b"kernel.cl", b"stdout.log"
 # The library keeps its state in globals.
-_lock = threading.Lock()
+_lock = _forks.global_lock()
 
 
 @cache

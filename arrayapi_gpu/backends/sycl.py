@@ -4,8 +4,9 @@ import ctypes
 import mmap
 import os
 import sys
+import threading
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 import dpctl
@@ -17,6 +18,7 @@ from arrayapi_gpu._errors import CompileError
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu.backends import common, ocloc, registry
 from arrayapi_gpu.backends.protocol import Argument, DeviceInfo, KernelDriver
+from arrayapi_gpu.backends.signals import keeping_signal_handlers
 from arrayapi_gpu.backends.sycl_queue import Queue
 
 _ICD_VARIABLE = "OCL_ICD_FILENAMES"
@@ -37,18 +39,20 @@ class SyclDriver:
         # These name a kernel's entry in the disk cache, where SPIR-V must not pass for a binary.
         self.build_options = f"{self._options} {'SPIR-V' if self.spirv else 'source'}"
         self.guard = common.QueueGuard()
+        self._queue: Queue | None = None
+        self._opening = threading.Lock()
         # A kernel is loaded right after it is compiled, and dpctl never frees an OpenCL program.
         self._load = lru_cache(1)(self._from_spirv)
-
-    @cached_property
-    def _queue(self) -> Queue:
-        queue = Queue(self.device)
-        self.guard.watch(queue.wait)
-        return queue
 
     @property
     def queue(self) -> Queue:
         self.guard.check_process()
+        if self._queue is None:
+            with self._opening, keeping_signal_handlers():
+                if self._queue is None:
+                    queue = Queue(self.device)
+                    self.guard.watch(queue.wait)
+                    self._queue = queue
         return self._queue
 
     def allocate(self, nbytes: int) -> ZePtr[Any]:
@@ -112,16 +116,12 @@ class SyclDriver:
             raise TypeError(f"stream must be None or a dpctl.SyclQueue, got {peer!r}")
         self.queue.follow(peer, shared)
 
+    @keeping_signal_handlers()
     def compile(self, source: str, name: str) -> "SyclProgram":
         common.check_doubles(source, self.info)
         if self.spirv:
             return self.load(ocloc.to_spirv(source, f"-w -cl-{_EXACT}", self._extensions()), name)
-        try:
-            kernel = self._build(dpctl.program.create_program_from_source, source, name)
-        except CompileError:
-            self._raise_build_log(source, name)
-            raise
-        return SyclProgram(self, kernel, b"")
+        return SyclProgram(self, self._build(source, name), b"")
 
     def _extensions(self) -> list[str]:
         names = ["cl_khr_fp64"] * self.info.supports_float64
@@ -141,14 +141,20 @@ class SyclDriver:
             raise CompileError("dpctl cannot load a program that was built from source")
         return self._load(binary, name)
 
+    @keeping_signal_handlers()
     def _from_spirv(self, module: bytes, name: str) -> "SyclProgram":
-        kernel = self._build(dpctl.program.create_program_from_spirv, module, name)
-        return SyclProgram(self, kernel, module)
+        return SyclProgram(self, self._build(module, name), module)
 
-    def _build(self, create: Any, code: str | bytes, name: str) -> dpctl.program.SyclKernel:
+    def _build(self, code: str | bytes, name: str) -> dpctl.program.SyclKernel:
+        programs, queue = dpctl.program, self.queue.native
         try:
-            program = create(self.queue.native, code, self._options)
-        except dpctl.program.SyclProgramCompilationError as error:
+            if isinstance(code, str):
+                program = programs.create_program_from_source(queue, code, self._options)
+            else:
+                program = programs.create_program_from_spirv(queue, code, self._options)
+        except programs.SyclProgramCompilationError as error:
+            if isinstance(code, str):
+                self._raise_build_log(code, name)
             raise CompileError(f"{self.info.name} could not build the kernel {name!r}") from error
         if not program.has_sycl_kernel(name):
             raise CompileError(f"the source has no kernel named {name!r}")
@@ -194,6 +200,7 @@ def _describe(device: dpctl.SyclDevice, discrete: bool, float64: bool) -> Device
         supports_float64=float64 and device.has_aspect_fp64,
         shares_host_memory=reaches_host and not discrete,
         max_group_size=device.max_work_group_size,
+        local_memory_bytes=device.local_mem_size,
         supports_unified=device.has_aspect_usm_shared_allocations,
         cache_bytes=common.CACHE_PER_CORE * device.max_compute_units,
         # Below every `opencl` device of its kind, which launches faster and keeps its binaries.
@@ -208,7 +215,8 @@ def _usable_devices() -> list[dpctl.SyclDevice]:
     libraries = [*map(os.path.normpath, common.intel_cpu_runtime()), *filter(None, [before])]
     os.environ[_ICD_VARIABLE] = os.pathsep.join(dict.fromkeys(libraries))
     try:
-        found = dpctl.get_devices()
+        with keeping_signal_handlers():
+            found = dpctl.get_devices()
     finally:
         del os.environ[_ICD_VARIABLE]
         if before is not None:
