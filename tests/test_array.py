@@ -2,6 +2,8 @@
 
 import copy
 import enum
+import functools
+import typing
 
 import numpy as np
 import pytest
@@ -203,3 +205,26 @@ def test_ranges_stay_accurate_without_float64(single_device):
     assert_allclose(xp.arange(100, 200, 0.001), np.arange(100, 200, 0.001), rtol=2e-7)
     assert_array_equal(xp.linspace(2**30, 2**30 + 4, 5, dtype=xp.int64), 2**30 + np.arange(5))
     assert xp.astype(np.ones(2), float).dtype == xp.zeros_like(np.ones(2), dtype="f4").dtype
+
+
+def test_libraries_can_dispatch_on_the_protocol(device):
+    @functools.singledispatch
+    def place(x):
+        return "elsewhere"
+
+    @place.register
+    def _(x: xp.AbstractGPUArray):
+        return x.__gpu_device__()
+
+    x = xp.ones((2, 3))
+    for each in (x, x.T, x[0], x[0, 0], xp.broadcast_to(x, (4, 2, 3))):
+        assert isinstance(each, xp.AbstractGPUArray) and place(each) is device
+    for each in (np.ones(2), np.float64(1), [1]):
+        assert not isinstance(each, xp.AbstractGPUArray) and place(each) == "elsewhere"
+
+
+def test_annotations_can_be_evaluated():
+    def product(a: xp.GPUMatrix[np.float32], b: xp.GPUVector) -> xp.GPUVecOrMat[np.float32]: ...
+
+    hints = typing.get_type_hints(product)
+    assert hints["a"] == hints["return"] == xp.GPUArray[np.float32]

@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import arrayapi_gpu as xp
-from conftest import DISCRETE, HOST
+
+HOST = xp.Device("host")
+DISCRETE = [each for each in xp.devices() if each.backend == "discrete"]
 
 rng = np.random.default_rng(0)
 DATA = {
@@ -63,7 +65,7 @@ np.transpose(t, (1, 0, 2)), np.moveaxis(t, 0, -1), np.swapaxes(t, 0, 1), np.sque
 np.expand_dims(x, 1), np.broadcast_to(v, (2, 4)), np.broadcast_arrays(x, v), np.flip(x, 1)
 np.flipud(x), np.fliplr(x), np.roll(x, 1, 0), np.repeat(x, i, 0), np.tile(v, 2), np.triu(x, 1)
 np.diagonal(t, 1), np.diag(x, 1), np.diag(v, 1), np.diag(v, -2), np.trace(t, 0, 1, 2)
-np.atleast_1d(e), np.atleast_2d(e, v), np.atleast_3d(e, v, x), np.pad(v, 2, "edge")
+np.tril(v), np.atleast_1d(e), np.atleast_2d(e, v), np.atleast_3d(e, v, x), np.pad(v, 2, "edge")
 np.concatenate([x, y], 1), np.concatenate((x, [[1, 2, 3, 4]]), None), np.append(v, 1)
 np.concatenate([k, k], dtype=float), np.stack([x, y], -1), np.concatenate(deque([v, v]))
 np.vstack([x, v]), np.hstack([v, e]), np.hstack([x, y]), np.dstack([v, v]), np.column_stack([x, f])
@@ -83,6 +85,7 @@ np.take_along_axis(x, i[:, None], 1), np.take_along_axis(x, i, None)
 np.put_along_axis(x, i[:, None], 9, 1), np.unravel_index(i, (2, 2)), np.bincount(i, f)
 np.sort(x, 0), np.sort(x, None), np.argsort(v, kind="stable"), np.searchsorted(f, 0.7)
 np.isin(k, [3, 2], invert=True), np.unique(v), np.unique(k, True, True, True)
+np.unique(n), np.unique(n, True, True, True), np.unique(n, return_counts=True, equal_nan=False)
 np.dot(x, v), np.dot(x, t), np.dot(f, 2.0), np.vdot(z, z), np.inner(x, y), np.outer(x, v)
 np.tensordot(x, t, (1, 1)), np.cross(s, f), np.einsum("ij,kj", x, y), np.convolve(v, f, "same")
 np.linalg.norm(t), np.linalg.norm(x, 1), np.linalg.norm(t, np.inf, (2, 0), True)
@@ -103,13 +106,12 @@ x.flatten()[0] = v[::2].ravel()[0] = x.astype(float)[0] = np.split(y, 3)[1][0] =
 # These have NumPy's results on the device, by way of a library on the host.
 LAPACK = """
 np.linalg.svd(x, compute_uv=False), np.linalg.qr(x, "r"), np.linalg.pinv(x), np.linalg.eigvalsh(s)
-np.linalg.matrix_rank(x), np.linalg.lstsq(x.T, v)[0]
+np.linalg.matrix_rank(x), np.linalg.lstsq(x.T, v)[0], np.linalg.solve(k[:, :2], f[:2])
 """
 ON_HOST = """
 np.percentile(x, 30, axis=0)
 np.histogram(x, bins=3)
 np.block([[x], [y]])
-np.unique(n)
 np.unique(k, axis=1)
 np.reciprocal(k[:, :1])
 np.cbrt(x)

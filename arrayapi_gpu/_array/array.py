@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import dlpack, numpy_api, pickling, printing, scalar_guard, subscript
+from arrayapi_gpu._array import dlpack, numpy_api, pickling, printing, scalar_guard, subscript, usm
 from arrayapi_gpu._array.methods import Methods
 from arrayapi_gpu._array.operators import Operators
 from arrayapi_gpu._array.scalar_guard import Origin
@@ -19,7 +19,8 @@ from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_ints
 from arrayapi_gpu._ops import Op, table
-from arrayapi_gpu._routines import arithmetic, transfer
+from arrayapi_gpu._pointers import ZePtr
+from arrayapi_gpu._routines import addressing, arithmetic, transfer
 from arrayapi_gpu._runtime.device import Device, DeviceLike, get_device
 from arrayapi_gpu._version import API_VERSIONS
 
@@ -128,6 +129,13 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
 
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return dlpack.device_code(self.device)
+
+    def __ze_pointer__(self, index: tuple[int, ...] | None, /) -> ZePtr[ScalarT]:
+        return addressing.pointer(self._tensor, index)
+
+    @property
+    def __sycl_usm_array_interface__(self) -> dict[str, Any]:
+        return usm.interface(self._tensor)
 
     def __copy__(self) -> "GPUArray[ScalarT]":
         return derived(self._tensor.astype(self.dtype), (self,))

@@ -2,7 +2,7 @@
 
 import operator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Generic, Literal, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,6 +14,8 @@ from arrayapi_gpu._layout import AxisLike, ShapeLike
 
 if TYPE_CHECKING:
     from arrayapi_gpu._array.array import GPUArray, Operand
+
+_Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 
 def _named(name: str) -> Function:
@@ -60,14 +62,32 @@ class Methods(Generic[ScalarT]):
         """A read-only copy of the imaginary part."""
         return self._call(shapes.imag)
 
+    @overload
     def astype(
         self,
-        dtype: DTypeOf[OtherT] | DTypeLike,
+        dtype: DTypeOf[OtherT],
         order: str = "K",
-        casting: Literal["no", "equiv", "safe", "same_kind", "unsafe"] = "unsafe",
+        casting: _Casting = "unsafe",
         subok: bool = True,
         copy: bool = True,
-    ) -> "GPUArray[OtherT]":
+    ) -> "GPUArray[OtherT]": ...
+    @overload
+    def astype(
+        self,
+        dtype: DTypeLike,
+        order: str = "K",
+        casting: _Casting = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> "GPUArray": ...
+    def astype(
+        self,
+        dtype: DTypeLike,
+        order: str = "K",
+        casting: _Casting = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> "GPUArray":
         """Convert to `dtype`, if the rule `casting` allows it."""
         if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
             raise TypeError(

@@ -12,10 +12,13 @@ from arrayapi_gpu._routines import transfer
 from arrayapi_gpu._runtime.device import Device, get_device
 
 _VERSION = 1
+# True in a process that has a device of its own among several, such as a Dask worker. Arrays that
+# come to it, or from it, then go to the receiver's current device.
+to_current_device = False
 
 
-def dump(tensor: Tensor) -> tuple[int, str, NDArray[Any]]:
-    return _VERSION, str(tensor.device), tensor.to_host()
+def dump(tensor: Tensor) -> tuple[int, str | None, NDArray[Any]]:
+    return _VERSION, None if to_current_device else str(tensor.device), tensor.to_host()
 
 
 def load(version: int, *fields: Any) -> Tensor:
@@ -28,10 +31,10 @@ def load(version: int, *fields: Any) -> Tensor:
     return transfer.upload(elements, _home(name, dt.as_dtype(elements.dtype)), copy=True)
 
 
-def _home(name: str, dtype: dt.DType) -> Device:
+def _home(name: str | None, dtype: dt.DType) -> Device:
     """Choose the first that can hold `dtype` of the named device, the current one and the host."""
     try:
-        if fit(dtype, original := Device(name)) is dtype:
+        if name and not to_current_device and fit(dtype, original := Device(name)) is dtype:
             return original
     except DeviceError:
         pass

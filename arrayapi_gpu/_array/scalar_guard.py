@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any, TypeAlias, TypeVar, cast
 
-from arrayapi_gpu import _settings
+from arrayapi_gpu import _forks, _settings
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 
@@ -48,7 +48,7 @@ class _Call:
     thread: int | None
 
 
-_lock = threading.RLock()
+_lock = _forks.global_lock()
 _calls = [_Call({"0": False, "1": True, None: None}[_settings.allowscalar], None)]
 _scopes: ContextVar[tuple[bool | None, ...]] = ContextVar("allowscalar", default=())
 _accesses: weakref.WeakKeyDictionary[LazyTensor, Iterator[int]] = weakref.WeakKeyDictionary()

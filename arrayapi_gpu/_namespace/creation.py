@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, derived, device_of, dlpack, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, derived, device_of, dlpack, tensor_of, usm, wrap
 from arrayapi_gpu._dtypes import DType, DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import MAX_NDIM, ShapeLike, as_shape
@@ -57,15 +57,35 @@ def _cast(x: GPUArray, dtype: DType) -> GPUArray:
     return x if x.dtype is dtype else derived(x._tensor.astype(dtype), (x,))
 
 
+@overload
 def arange(
     start: float,
     /,
     stop: float | None = None,
     step: float = 1,
     *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeOf[OtherT],
     device: DeviceLike | None = None,
-) -> GPUArray[OtherT]:
+) -> GPUArray[OtherT]: ...
+@overload
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray: ...
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray:
     """Return `start`, ``start + step``, ... up to but not including `stop`."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
     first, end, gap = (_number(each, "each argument of arange") for each in bounds)
@@ -109,10 +129,19 @@ def asarray(
     obj: Any,
     /,
     *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeOf[OtherT],
     device: DeviceLike | None = None,
     copy: bool | None = None,
 ) -> GPUArray[OtherT]: ...
+@overload
+def asarray(
+    obj: Any,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+) -> GPUArray: ...
 def asarray(
     obj: Any,
     /,
@@ -126,6 +155,8 @@ def asarray(
     Host data is copied to a kernel device before this returns. With ``copy=False`` a CPU device
     uses it in place instead, and then does all work on it eagerly.
     """
+    if not isinstance(obj, GPUArray) and hasattr(obj, "__sycl_usm_array_interface__"):
+        obj = wrap(usm.from_interface(obj, None if device is None else Device(device)))
     if not isinstance(obj, GPUArray):
         target, kind = _place(device or device_of(_first_elements(obj)), dtype)
         return wrap(transfer.upload(obj, target, None if dtype is None else kind, copy))
@@ -150,12 +181,17 @@ def _first_elements(nested: Any) -> Iterator[Any]:
             return
 
 
+@overload
 def empty(
-    shape: ShapeLike,
-    *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
-    device: DeviceLike | None = None,
-) -> GPUArray[OtherT]:
+    shape: ShapeLike, *, dtype: DTypeOf[OtherT], device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
+@overload
+def empty(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray: ...
+def empty(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray:
     """Return an array whose elements are yet to be written."""
     target, kind = _place(device, dtype)
     return wrap(dispatch.tensor_type(target).empty(target, as_shape(shape), kind))
@@ -167,8 +203,12 @@ def empty_like(
 ) -> GPUArray[ScalarT]: ...
 @overload
 def empty_like(
-    x: GPUArray, /, *, dtype: DTypeOf[OtherT] | DTypeLike | None, device: DeviceLike | None = None
+    x: GPUArray, /, *, dtype: DTypeOf[OtherT], device: DeviceLike | None = None
 ) -> GPUArray[OtherT]: ...
+@overload
+def empty_like(
+    x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray: ...
 def empty_like(
     x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
@@ -176,15 +216,35 @@ def empty_like(
     return empty(**_like(x, dtype, device))
 
 
+@overload
 def eye(
     n_rows: int,
     n_cols: int | None = None,
     /,
     *,
     k: int = 0,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeOf[OtherT],
     device: DeviceLike | None = None,
-) -> GPUArray[OtherT]:
+) -> GPUArray[OtherT]: ...
+@overload
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray: ...
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray:
     """Return a matrix with ones on diagonal `k`, counted upwards, and zeros elsewhere."""
     target, kind = _place(device, dtype)
     rows, columns = as_shape((n_rows, n_rows if n_cols is None else n_cols))
@@ -208,13 +268,29 @@ def from_dlpack(
     return wrap(dlpack.consume(source, None if device is None else Device(device), copy))
 
 
+@overload
 def full(
     shape: ShapeLike,
     fill_value: complex,
     *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeOf[OtherT],
     device: DeviceLike | None = None,
-) -> GPUArray[OtherT]:
+) -> GPUArray[OtherT]: ...
+@overload
+def full(
+    shape: ShapeLike,
+    fill_value: complex,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray: ...
+def full(
+    shape: ShapeLike,
+    fill_value: complex,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> GPUArray:
     """Return an array filled with `fill_value`."""
     if isinstance(fill_value, GPUArray) or np.ndim(fill_value):
         source = asarray(fill_value, dtype=dtype, device=device)._tensor
@@ -238,13 +314,17 @@ def full_like(
 ) -> GPUArray[ScalarT]: ...
 @overload
 def full_like(
+    x: GPUArray, /, fill_value: complex, *, dtype: DTypeOf[OtherT], device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
+@overload
+def full_like(
     x: GPUArray,
     /,
     fill_value: complex,
     *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None,
+    dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
-) -> GPUArray[OtherT]: ...
+) -> GPUArray: ...
 def full_like(
     x: GPUArray,
     /,
@@ -257,16 +337,38 @@ def full_like(
     return full(fill_value=fill_value, **_like(x, dtype, device))
 
 
+@overload
 def linspace(
     start: complex,
     stop: complex,
     /,
     num: int,
     *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeOf[OtherT],
     device: DeviceLike | None = None,
     endpoint: bool = True,
-) -> GPUArray[OtherT]:
+) -> GPUArray[OtherT]: ...
+@overload
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+) -> GPUArray: ...
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+) -> GPUArray:
     """Return `num` evenly spaced numbers from `start` to `stop`."""
     first, last = _number(start, "start") + 0.0, _number(stop, "stop") + 0.0
     target, kind = _place(device, dtype, dt.promote((type(first), type(last))))
@@ -303,12 +405,17 @@ def meshgrid(*arrays: GPUArray, indexing: Literal["xy", "ij"] = "xy") -> tuple[G
     return tuple(grid.__copy__() for grid in broadcast_arrays(*lines))
 
 
+@overload
 def ones(
-    shape: ShapeLike,
-    *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
-    device: DeviceLike | None = None,
-) -> GPUArray[OtherT]:
+    shape: ShapeLike, *, dtype: DTypeOf[OtherT], device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
+@overload
+def ones(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray: ...
+def ones(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray:
     """Return an array of ones."""
     return full(shape, 1.0, dtype=dtype, device=device)
 
@@ -319,8 +426,12 @@ def ones_like(
 ) -> GPUArray[ScalarT]: ...
 @overload
 def ones_like(
-    x: GPUArray, /, *, dtype: DTypeOf[OtherT] | DTypeLike | None, device: DeviceLike | None = None
+    x: GPUArray, /, *, dtype: DTypeOf[OtherT], device: DeviceLike | None = None
 ) -> GPUArray[OtherT]: ...
+@overload
+def ones_like(
+    x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray: ...
 def ones_like(
     x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
@@ -345,12 +456,17 @@ def _diagonals_of(x: GPUArray) -> GPUArray:
     return _diagonals(tensor.device, *tensor.shape[-2:])
 
 
+@overload
 def zeros(
-    shape: ShapeLike,
-    *,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
-    device: DeviceLike | None = None,
-) -> GPUArray[OtherT]:
+    shape: ShapeLike, *, dtype: DTypeOf[OtherT], device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
+@overload
+def zeros(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray: ...
+def zeros(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray:
     """Return an array of zeros."""
     return full(shape, 0.0, dtype=dtype, device=device)
 
@@ -361,8 +477,12 @@ def zeros_like(
 ) -> GPUArray[ScalarT]: ...
 @overload
 def zeros_like(
-    x: GPUArray, /, *, dtype: DTypeOf[OtherT] | DTypeLike | None, device: DeviceLike | None = None
+    x: GPUArray, /, *, dtype: DTypeOf[OtherT], device: DeviceLike | None = None
 ) -> GPUArray[OtherT]: ...
+@overload
+def zeros_like(
+    x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> GPUArray: ...
 def zeros_like(
     x: GPUArray, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:

@@ -1,7 +1,7 @@
 """The standard's data type functions."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -36,14 +36,17 @@ def _dtype_of(item: Any) -> DType:
     return dt.as_dtype(item.dtype if isinstance(item, GPUArray | np.ndarray | np.generic) else item)
 
 
+@overload
 def astype(
-    x: GPUArray,
-    dtype: DTypeOf[OtherT] | DTypeLike,
-    /,
-    *,
-    copy: bool = True,
-    device: DeviceLike | None = None,
-) -> GPUArray[OtherT]:
+    x: GPUArray, dtype: DTypeOf[OtherT], /, *, copy: bool = True, device: DeviceLike | None = None
+) -> GPUArray[OtherT]: ...
+@overload
+def astype(
+    x: GPUArray, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+) -> GPUArray: ...
+def astype(
+    x: GPUArray, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+) -> GPUArray:
     """Convert to `dtype`. With ``copy=False``, `x` itself is returned if nothing changes."""
     if dtype is None:
         raise TypeError("astype needs a dtype, got None")

@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
-from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
+from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes
@@ -53,9 +53,9 @@ def cumulative_prod(
     /,
     *,
     axis: int | None = None,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeLike | None = None,
     include_initial: bool = False,
-) -> GPUArray[OtherT]:
+) -> GPUArray:
     """Return the running product, in the dtype of `prod`. `include_initial` puts a 1 first."""
     return _cumulative(table.PROD, x, axis, dtype, include_initial)
 
@@ -65,9 +65,9 @@ def cumulative_sum(
     /,
     *,
     axis: int | None = None,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeLike | None = None,
     include_initial: bool = False,
-) -> GPUArray[OtherT]:
+) -> GPUArray:
     """Return the running sum, in the dtype of `sum`. `include_initial` puts a 0 first."""
     return _cumulative(table.SUM, x, axis, dtype, include_initial)
 
@@ -98,9 +98,9 @@ def prod(
     /,
     *,
     axis: AxisLike = None,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeLike | None = None,
     keepdims: bool = False,
-) -> GPUArray[OtherT]:
+) -> GPUArray:
     """Return the product. Integers are multiplied in 64 bits unless `dtype` says otherwise."""
     return fold(table.PROD, x, axis, keepdims, dtype)
 
@@ -117,9 +117,9 @@ def sum(
     /,
     *,
     axis: AxisLike = None,
-    dtype: DTypeOf[OtherT] | DTypeLike | None = None,
+    dtype: DTypeLike | None = None,
     keepdims: bool = False,
-) -> GPUArray[OtherT]:
+) -> GPUArray:
     """Return the sum. Integers are added in 64 bits unless `dtype` says otherwise."""
     return fold(table.SUM, x, axis, keepdims, dtype)
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from arrayapi_gpu._array.numpy_api import shapes
 from arrayapi_gpu._array.numpy_api.functions import forward, implements, read_only, require
+from arrayapi_gpu._array.numpy_api.reductions import floating
 from arrayapi_gpu._layout import as_ints
 
-forward("convolve linalg.lstsq")
+forward("convolve")
 forward("linalg.cholesky linalg.det linalg.eigh linalg.eigvalsh linalg.inv linalg.slogdet")
 forward("linalg.diagonal linalg.matmul linalg.matrix_norm linalg.matrix_power linalg.outer")
-forward("linalg.matrix_transpose linalg.solve linalg.svdvals linalg.tensordot linalg.trace")
+forward("linalg.matrix_transpose linalg.svdvals linalg.tensordot linalg.trace")
 forward("linalg.vecdot linalg.vector_norm")
 forward("fft.fftshift fft.ifftshift", "axes")
 
@@ -79,6 +80,16 @@ def norm(xp: Any, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = Fa
     require(len(axes) == 2 and ord != "f", "this norm")
     result = xp.linalg.matrix_norm(xp.moveaxis(x, axes, (-2, -1)), ord=ord)
     return xp.expand_dims(result, axes) if keepdims else result
+
+
+@implements(np.linalg.solve)
+def solve(xp: Any, a: Any, b: Any) -> Any:
+    return xp.linalg.solve(floating(xp, a), floating(xp, b))
+
+
+@implements(np.linalg.lstsq)
+def lstsq(xp: Any, a: Any, b: Any, rcond: float | None = None) -> Any:
+    return xp.linalg.lstsq(floating(xp, a), floating(xp, b), rcond)
 
 
 @implements(np.linalg.svd)

@@ -172,9 +172,21 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    # The standard keeps NaNs apart, and NumPy merges them.
-    require(not (equal_nan and ar.dtype.kind in "fc" and xp.any(xp.isnan(ar))), "merging NaNs")
-    if not (return_index or return_inverse):
-        return tuple(xp.unique_counts(ar)) if return_counts else xp.unique_values(ar)
-    wanted = (True, return_index, return_inverse, return_counts)
-    return tuple(part for part, keep in zip(xp.unique_all(ar), wanted, strict=True) if keep)
+    require(not (equal_nan and ar.dtype.kind == "c"), "merging complex NaNs")
+    if return_index or return_inverse:
+        values, index, inverse, counts = xp.unique_all(ar)
+    elif return_counts:
+        values, counts = xp.unique_counts(ar)
+    else:
+        values = xp.unique_values(ar)
+    # The standard keeps NaNs apart, at the end, and NumPy merges them.
+    nans = int(xp.count_nonzero(xp.isnan(values))) if equal_nan and ar.dtype.kind == "f" else 0
+    kept = len(values) - max(nans - 1, 0)
+    parts = [values[:kept]]
+    if return_index:
+        parts.append(index[:kept])
+    if return_inverse:
+        parts.append(xp.minimum(inverse, kept - 1))
+    if return_counts:
+        parts.append(xp.where(xp.isnan(parts[0]), nans, counts[:kept]) if nans else counts)
+    return tuple(parts) if len(parts) > 1 else parts[0]

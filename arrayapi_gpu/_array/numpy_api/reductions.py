@@ -111,7 +111,8 @@ def any_(xp: Any, a: Any, axis: Any = None, *, keepdims: bool = False, where: An
     return xp.any(x, axis=_axes(x, axis), keepdims=keepdims)
 
 
-def _floating(xp: Any, a: Any, dtype: Any) -> Any:
+def floating(xp: Any, a: Any, dtype: Any = None) -> Any:
+    """Convert to `dtype` or, if `a` holds integers, to the default floating dtype."""
     x = xp.asarray(a)
     if dtype is None:
         return x if x.dtype.kind in "fc" else xp.asarray(x, dtype=float)
@@ -136,7 +137,7 @@ def mean_(
     keepdims: bool = False,
     where: Any = True,
 ) -> Any:
-    x = _floating(xp, a, dtype)
+    x = floating(xp, a, dtype)
     return sum_(xp, x, axis, keepdims=keepdims, where=where) / _count(xp, x, axis, keepdims, where)
 
 
@@ -156,7 +157,7 @@ def var(
     if correction is not None and ddof != 0:
         raise ValueError("ddof and correction are the same thing; give only one")
     require(dtype is None or np.dtype(dtype).kind == "f", "this dtype")
-    x = _floating(xp, a, dtype)
+    x = floating(xp, a, dtype)
     gap = x - (mean_(xp, x, axis, keepdims=True, where=where) if mean is None else mean)
     squares = xp.real(gap) ** 2 + xp.imag(gap) ** 2 if gap.dtype.kind == "c" else gap**2
     # With no freedom left NumPy divides by 0, where the standard gives NaN.
@@ -176,7 +177,7 @@ def average(
 ) -> Any:
     if weights is None:
         return mean_(xp, a, axis, keepdims=keepdims)
-    x, weights = _floating(xp, a, None), xp.asarray(weights)
+    x, weights = floating(xp, a), xp.asarray(weights)
     if weights.shape != x.shape:
         require(type(axis) is int and weights.ndim == 1, "this shape of weights")
         require(weights.shape[0] == x.shape[as_axes(axis, x.ndim)[0]], "this length of weights")

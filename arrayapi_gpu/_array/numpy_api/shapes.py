@@ -12,7 +12,6 @@ from arrayapi_gpu._layout import as_axis, as_ints
 
 forward("broadcast_arrays expand_dims matrix_transpose swapaxes unstack")
 forward("flip", "axis")
-forward("tril triu", "k")
 
 
 def _is_fortran(order: str | None) -> bool:
@@ -86,6 +85,16 @@ def flipud(xp: Any, m: Any) -> Any:
 @implements(np.fliplr)
 def fliplr(xp: Any, m: Any) -> Any:
     return xp.flip(m, axis=1)
+
+
+@implements(np.tril)
+def tril(xp: Any, m: Any, k: int = 0) -> Any:
+    return xp.tril(xp.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m, k=k)
+
+
+@implements(np.triu)
+def triu(xp: Any, m: Any, k: int = 0) -> Any:
+    return xp.triu(xp.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m, k=k)
 
 
 @implements(np.diagonal)
