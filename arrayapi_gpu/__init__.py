@@ -4,7 +4,19 @@ import importlib as _importlib
 import types as _types
 import typing as _typing
 
-from arrayapi_gpu import _dtypes, _version, backends, fft, linalg, memory, pointers, random, special
+from arrayapi_gpu import (
+    _dtypes,
+    _version,
+    backends,
+    fft,
+    intrinsics,
+    lib,
+    linalg,
+    memory,
+    pointers,
+    random,
+    special,
+)
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._array.abstract import AbstractGPUArray, GPUMatrix, GPUVecOrMat, GPUVector
 from arrayapi_gpu._array.scalar_guard import (
@@ -13,6 +25,7 @@ from arrayapi_gpu._array.scalar_guard import (
     allowscalar,
     assertscalar,
 )
+from arrayapi_gpu._dtypes import bool_ as bool
 from arrayapi_gpu._dtypes import (
     complex64,
     complex128,
@@ -28,6 +41,7 @@ from arrayapi_gpu._dtypes import (
     uint64,
 )
 from arrayapi_gpu._errors import CompileError, DeviceError
+from arrayapi_gpu._kernels import Kernel, KernelError, RawKernel, kernel
 from arrayapi_gpu._namespace.closeness import allclose, isclose
 from arrayapi_gpu._namespace.constants import e, inf, nan, newaxis, pi
 from arrayapi_gpu._namespace.control import explain, stats, synchronize
@@ -128,6 +142,7 @@ from arrayapi_gpu._namespace.elementwise import (
     tanh,
     trunc,
 )
+from arrayapi_gpu._namespace.grids import gradient, transpose
 from arrayapi_gpu._namespace.indexing import take, take_along_axis
 from arrayapi_gpu._namespace.inspection import __array_namespace_info__
 from arrayapi_gpu._namespace.linear_algebra import matmul, matrix_transpose, tensordot, vecdot
@@ -163,6 +178,7 @@ from arrayapi_gpu._namespace.nan_reductions import (
     nanvar,
 )
 from arrayapi_gpu._namespace.padding import pad
+from arrayapi_gpu._namespace.quantiles import nanquantile, quantile
 from arrayapi_gpu._namespace.searching import (
     argmax,
     argmin,
@@ -195,8 +211,9 @@ from arrayapi_gpu._namespace.utility import all, any, diff
 from arrayapi_gpu._namespace.vectors import bincount, convolve
 from arrayapi_gpu._runtime.device import Device, devices, get_device, set_device
 from arrayapi_gpu._version import __version__
+from arrayapi_gpu.backends import LocalMemory
+from arrayapi_gpu.linalg import cross
 
-bool = _dtypes.bool_
 __array_api_version__ = _version.API_VERSIONS[-1]
 
 __all__ = [
@@ -208,6 +225,10 @@ __all__ = [
     "GPUMatrix",
     "GPUVecOrMat",
     "GPUVector",
+    "Kernel",
+    "KernelError",
+    "LocalMemory",
+    "RawKernel",
     "ScalarIndexingError",
     "ScalarIndexingWarning",
     "__array_api_version__",
@@ -260,6 +281,7 @@ __all__ = [
     "cos",
     "cosh",
     "count_nonzero",
+    "cross",
     "cumulative_prod",
     "cumulative_sum",
     "devices",
@@ -289,6 +311,7 @@ __all__ = [
     "get_device",
     "get_device_count",
     "get_info_string",
+    "gradient",
     "greater",
     "greater_equal",
     "hypot",
@@ -301,14 +324,17 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "intrinsics",
     "isclose",
     "isdtype",
     "isfinite",
     "isin",
     "isinf",
     "isnan",
+    "kernel",
     "less",
     "less_equal",
+    "lib",
     "linalg",
     "linspace",
     "log",
@@ -342,6 +368,7 @@ __all__ = [
     "nanmedian",
     "nanmin",
     "nanprod",
+    "nanquantile",
     "nanstd",
     "nansum",
     "nanvar",
@@ -360,6 +387,7 @@ __all__ = [
     "pow",
     "prod",
     "put_along_axis",
+    "quantile",
     "random",
     "real",
     "reciprocal",
@@ -393,6 +421,7 @@ __all__ = [
     "tanh",
     "tensordot",
     "tile",
+    "transpose",
     "tril",
     "triu",
     "trunc",

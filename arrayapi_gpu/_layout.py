@@ -143,6 +143,12 @@ class Layout(NamedTuple):
     def broadcast_to(self, shape: Shape) -> "Layout":
         return Layout(shape, (0,) * (len(shape) - len(self.shape)) + self.strides, self.offset)
 
+    def windows(self, axis: int, size: int) -> "Layout":
+        shape, strides = [*self.shape, size], [*self.strides, self.strides[axis]]
+        shape[axis] -= size - 1
+        steps = (stride if extent > 1 else 0 for extent, stride in zip(shape, strides, strict=True))
+        return Layout(tuple(shape), tuple(steps), self.offset)
+
     def reshape(self, shape: Shape) -> "Layout | None":
         """Return the same elements in C order with a new shape, or None if that needs a copy."""
         if 0 in shape or self.is_dense():

@@ -142,6 +142,14 @@ class EagerTensor(Tensor):
     def broadcast_to(self, shape: Shape) -> Self:
         return self._new(self.xp.broadcast_to(self.array, shape))
 
+    def windows(self, axis: int, size: int) -> Self:
+        if isinstance(self.array, np.ndarray):
+            return self._new(np.lib.stride_tricks.sliding_window_view(self.array, size, axis))
+        # The standard has no overlapping views.
+        count, before = self.shape[axis] - size + 1, (slice(None),) * axis
+        shifted = [self.array[*before, start : start + count, ...] for start in range(size)]
+        return self._new(self.xp.stack(shifted, axis=-1))
+
     def reshape(self, shape: Shape) -> Self | None:
         try:
             return self._new(self.xp.reshape(self.array, shape, copy=False))

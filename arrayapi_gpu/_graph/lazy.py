@@ -209,6 +209,9 @@ class LazyTensor(Tensor):
     def broadcast_to(self, shape: Shape) -> Self:
         return self._view(self.layout.broadcast_to(shape), writable=False)
 
+    def windows(self, axis: int, size: int) -> Self:
+        return self._view(self.layout.windows(axis, size), writable=False)
+
     def reshape(self, shape: Shape) -> Self | None:
         layout = self.layout.reshape(shape)
         return None if layout is None else self._view(layout)

@@ -85,6 +85,10 @@ class Tensor(ABC):
         """Return a read-only view."""
 
     @abstractmethod
+    def windows(self, axis: int, size: int) -> Self:
+        """Return a read-only view whose new last axis runs over `size` neighbours along `axis`."""
+
+    @abstractmethod
     def reshape(self, shape: Shape) -> Self | None:
         """Return a view, or None if there is none of that shape."""
 
