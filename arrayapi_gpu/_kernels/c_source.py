@@ -1,0 +1,135 @@
+"""Writing a translated kernel out as OpenCL C."""
+
+import copy
+import math
+
+from arrayapi_gpu._codegen import library
+from arrayapi_gpu._codegen.writer import Writer
+from arrayapi_gpu._dtypes import uint32
+from arrayapi_gpu._kernels import lockstep, reports
+from arrayapi_gpu._kernels.memory import Array, stored_length, zero_fill
+from arrayapi_gpu._kernels.parameters import Parameters
+from arrayapi_gpu._kernels.statements import (
+    ALWAYS,
+    FAILED,
+    RETURNED,
+    Assign,
+    Barrier,
+    Block,
+    Effect,
+    If,
+    Jump,
+    Loop,
+    Statement,
+    escapes,
+    has_barrier,
+    simplified,
+    walk,
+)
+from arrayapi_gpu._kernels.translation import Translation
+
+_BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+_INT64_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"
+
+
+class KernelWriter(Writer):
+    def __init__(self, translation: Translation, parameters: Parameters) -> None:
+        super().__init__()
+        self.builder, self.memory = translation.builder, translation.memory
+        self.group, self.parameters = translation.group, parameters
+
+    def source(self, name: str, *, padded: bool) -> str:
+        (outermost,) = copy.deepcopy(self.builder.statements)
+        assert isinstance(outermost, Block)
+        body = simplified(outermost.body, RETURNED)
+        scratch, start = list(self.memory.scratch), self._padding_test() if padded else "0"
+        if has_barrier(body):
+            rewriter = lockstep.Lockstep(self.builder, body)
+            body = [Effect(f"int {lockstep.WAITING} = {start};"), *rewriter.rewritten()]
+            if rewriter.votes:
+                scratch.append(Array(lockstep.VOTES, "local", uint32, (1,), (1,)))
+                body.insert(0, Effect(lockstep.VOTE_STATE))
+        elif padded:
+            body.insert(0, If(start, [Jump(RETURNED)]))
+        with self.block(self._heading(name)):
+            self._declare(body, scratch)
+            self._statements(body)
+        code = "\n".join(self.lines)
+        return library.with_helpers(f"{_INT64_ATOMICS}\n{code}" if "atom_" in code else code, 1)
+
+    def _padding_test(self) -> str:
+        last = len(self.group) - 1
+        tests = (f"get_global_id({last - n}) >= args.ndrange{n}" for n in range(last + 1))
+        return " || ".join(tests)
+
+    def _heading(self, name: str) -> str:
+        """Write what comes before the kernel, and return its signature."""
+        with self.block("typedef struct", "} Arguments;"):
+            for each in self.parameters.fields:
+                self.line(each)
+        listed = [
+            self.expand(f"global {'' if p in self.memory.written else 'const '}$S *{p}", dtype)
+            for p, dtype in self.parameters.pointers.items()
+        ]
+        if self.memory.checks or self.memory.prints:
+            listed.append("global long *report")
+        if self.memory.checks:
+            self.line(reports.REPORT_FAILURE)
+        if self.memory.prints:
+            self.line(f"\n#define RECORD_LENGTH {reports.record_length(self.memory.prints)}")
+        parameters = ",".join(f"\n        {each}" for each in (*listed, "const Arguments args"))
+        return f"\nkernel void {name}({parameters})"
+
+    def _declare(self, body: list[Statement], scratch: list[Array]) -> None:
+        for array in scratch:
+            declaration = f"{array.space} $S {array.pointer}[{stored_length(array)}];"
+            self.line(self.expand(declaration, array.dtype))
+        assigned = (each for each in walk(body) if isinstance(each, Assign) and not each.declares)
+        for name in dict.fromkeys(each.name for each in assigned):
+            self.line(f"{self.builder.variables[name]} {name};")
+        for pointer, dtype in self.parameters.pointers.items():
+            self.line(f"{pointer} += {'2 * ' * (dtype.kind == 'c')}args.{pointer}_offset;")
+        if shared := [array for array in scratch if array.space == "local"]:
+            group = self.group[::-1]
+            ids = (f"get_local_id({n}) * {math.prod(group[:n])}" for n in range(len(group)))
+            self.line(f"const int item = {' + '.join(ids)};")
+            for array in shared:
+                self.line(zero_fill(array, "item", math.prod(group)))
+            self.line(_BARRIER)
+
+    def _statements(self, statements: list[Statement]) -> None:
+        for statement in statements:
+            match statement:
+                case Assign(name, code, _, declares):
+                    declaration = f"const {self.builder.variables[name]} " if declares else ""
+                    self.line(f"{declaration}{name} = {code};")
+                case Effect(code):
+                    self.line(code)
+                case Barrier():
+                    self.line(_BARRIER)
+                case Jump(label):
+                    self.line("return;" if label in (RETURNED, FAILED) else f"goto {label};")
+                case Block(label, body):
+                    self._statements(body)
+                    if label in escapes(body):
+                        self.line(f"{label}:;")
+                case If():
+                    self._if(statement)
+                case Loop():
+                    self._loop(statement)
+
+    def _if(self, statement: If) -> None:
+        with self.block(f"if ({statement.test})"):
+            self._statements(statement.body)
+        if statement.otherwise:
+            self.lines.pop()
+            with self.block("} else"):
+                self._statements(statement.otherwise)
+
+    def _loop(self, loop: Loop) -> None:
+        tests_first = not (loop.head or loop.otherwise)
+        with self.block(f"while ({loop.test if tests_first else ALWAYS})"):
+            self._statements(loop.head)
+            if not tests_first:
+                self._if(If(f"!({loop.test})", [*loop.otherwise, Effect("break;")]))
+            self._statements(loop.body)

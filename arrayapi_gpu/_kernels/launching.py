@@ -1,0 +1,50 @@
+"""Queueing a user's kernel in order with the pending expressions on its arrays."""
+
+from collections.abc import Sequence
+
+from arrayapi_gpu._graph import pending, writes
+from arrayapi_gpu._graph.executor import evaluate
+from arrayapi_gpu._graph.lazy import LazyTensor
+from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
+from arrayapi_gpu._kernels.geometry import Geometry
+from arrayapi_gpu._runtime.device import Device
+from arrayapi_gpu.backends import Argument
+
+
+def check_writable(kernel: str, name: str, tensor: Tensor, *, is_copy: bool) -> None:
+    if is_copy:
+        raise TypeError(
+            f"{kernel} writes to {name}, so that must be a GPUArray; "
+            "writes to a copy of host data would be lost"
+        )
+    lazy = isinstance(tensor, LazyTensor)
+    if not (tensor.writable if lazy else tensor.to_host(share=True).flags.writeable):  # type: ignore[attr-defined]
+        raise ValueError(f"argument {name} of {kernel}: {READ_ONLY}")
+
+
+def check_local_memory(kernel: str, nbytes: int, device: Device) -> None:
+    if nbytes > (limit := device._driver.info.local_memory_bytes):
+        raise ValueError(
+            f"{kernel} needs {nbytes:,} bytes of local memory, and {device} has {limit:,}"
+        )
+
+
+def check_group(kernel: str, geometry: Geometry, limit: int, device: Device) -> None:
+    if geometry.items > limit:
+        raise ValueError(
+            f"workgroupsize has {geometry.items} work-items; for {kernel} on {device} "
+            f"the most is {limit}"
+        )
+
+
+def buffers(tensors: Sequence[LazyTensor], written: Sequence[int]) -> tuple[list[Argument], bool]:
+    """Return pointers to the tensors' storages, and whether others can reach any. Hold `lock`."""
+    for tensor in tensors:
+        if not (tensor.base or tensor).node.stored:
+            evaluate(tensor.runtime, [each.storage.node for each in tensors])
+            break
+    # This may move a storage, and another argument may be a view of the same one.
+    for position in written:
+        writes.make_exclusive(tensors[position].storage)
+    nodes = [(tensor.base or tensor).node for tensor in tensors]
+    return [node.value.pointer for node in nodes], any(map(pending.is_shared, nodes))
