@@ -5,7 +5,6 @@ import types as _types
 import typing as _typing
 
 from arrayapi_gpu import (
-    _dtypes,
     _version,
     backends,
     fft,
