@@ -31,13 +31,24 @@ def sort_rows(x: Tensor) -> Tensor:
     """Sort each row of a matrix."""
     if _stable_is_fast(x, radix_bytes=1):
         return on_host(partial(np.sort, kind="stable"), x)[0]
-    result = type(x).empty(x.device, x.shape, x.dtype)
-    result.assign(x)
-    rows = result.to_host(share=True)
+    result, rows = _copy_for_numpy(x)
     _sort_in_place(rows, x.device._driver.info.compute_units)
     if x.dtype.kind == "f":
         _restore_ties(rows, x)
     return result
+
+
+def partition_rows(x: Tensor, position: int) -> Tensor:
+    """Put the element that belongs at `position` of each row there, and the lower ones before."""
+    result, rows = _copy_for_numpy(x)
+    rows.partition(position)
+    return result
+
+
+def _copy_for_numpy(x: Tensor) -> tuple[Tensor, NDArray[Any]]:
+    copy = type(x).empty(x.device, x.shape, x.dtype)
+    copy.assign(x)
+    return copy, copy.to_host(share=True)
 
 
 def argsort_rows(x: Tensor) -> Tensor:

@@ -42,6 +42,21 @@ def pinv(a: Array, rtol: Array) -> Array:
     return inverse if scaled is a else inverse * scale
 
 
+def lstsq(a: Array, b: Array, *, rcond: float | None) -> tuple[Array, ...]:
+    _check_finite(a)
+    if rcond is None:
+        # NumPy works in doubles, and would keep singular values that are float32's noise.
+        rcond = max(a.shape) * float(np.finfo(a.dtype).eps)
+    solution, residuals, rank, values = np.linalg.lstsq(a, b, rcond)
+    return solution, residuals, np.asarray(rank, np.int64), values
+
+
+def _check_finite(a: Array) -> None:
+    if not np.isfinite(a).all():
+        # LAPACK may never return from computing singular vectors of these.
+        raise np.linalg.LinAlgError("SVD did not converge: the matrix has a NaN or an infinity")
+
+
 def _complex(a: Array) -> Array:
     # NumPy gives real arrays when every eigenvalue happens to be real.
     return a.astype(np.result_type(a, np.complex64), copy=False)
@@ -53,9 +68,8 @@ def _with_headroom(a: Array, *, finite: bool) -> tuple[Array, Array]:
     parts = (a.real, a.imag) if a.dtype.kind == "c" else (a,)
     peaks = [np.abs(part).max(axis=(-2, -1), keepdims=True, initial=0) for part in parts]
     peak = np.maximum(peaks[0], peaks[-1])
-    if finite and not np.isfinite(peak).all():
-        # LAPACK may never return from computing singular vectors of these.
-        raise np.linalg.LinAlgError("SVD did not converge: the matrix has a NaN or an infinity")
+    if finite:
+        _check_finite(peak)
     huge = peak > real.max / _HEADROOM
     scale = np.where(huge, 1 / _HEADROOM, 1).astype(real.dtype)
     return a * scale if huge.any() else a, scale

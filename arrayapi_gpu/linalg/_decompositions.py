@@ -13,6 +13,7 @@ from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._graph.dispatch import check_same_device, full
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import check_broadcast
+from arrayapi_gpu._namespace.linear_algebra import promoted_pair
 from arrayapi_gpu._routines import lapack
 from arrayapi_gpu._routines.launching import on_host
 from arrayapi_gpu.linalg._arguments import floating, matrices, squares
@@ -26,6 +27,13 @@ class EigResult(NamedTuple):
 class EighResult(NamedTuple):
     eigenvalues: GPUArray
     eigenvectors: GPUArray
+
+
+class LstsqResult(NamedTuple):
+    x: GPUArray
+    residuals: GPUArray
+    rank: GPUArray
+    s: GPUArray
 
 
 class QRResult(NamedTuple):
@@ -57,6 +65,16 @@ def eigvals(x: GPUArray, /) -> GPUArray:
 def eigvalsh(x: GPUArray, /) -> GPUArray:
     """Return ascending eigenvalues from Hermitian matrices' lower triangles."""
     return wrap(*on_host(np.linalg.eigvalsh, floating(squares("eigvalsh", x))))
+
+
+def lstsq(a: GPUArray, b: GPUArray, rcond: float | None = None) -> LstsqResult:
+    """Return the shortest `x` that minimizes ``norm(a @ x - b)``, and what NumPy returns with it.
+
+    Singular values below `rcond` (by default ``max(M, N) * eps``) of the largest count as zero.
+    """
+    matrix, targets = map(floating, promoted_pair("lstsq", a, b))
+    solve = partial(lapack.lstsq, rcond=None if rcond is None else float(rcond))
+    return LstsqResult(*map(wrap, on_host(solve, matrix, targets)))
 
 
 def matrix_rank(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:

@@ -1,0 +1,262 @@
+"""NumPy's reductions that skip NaNs, with its signatures. None of them warns."""
+
+import math
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._layout import AxisLike, as_axes
+from arrayapi_gpu._namespace import searching
+from arrayapi_gpu._namespace.elementwise import conj, real, sqrt
+from arrayapi_gpu._namespace.manipulation import broadcast_to, reshape
+from arrayapi_gpu._namespace.output import deliver
+from arrayapi_gpu._namespace.statistical import cumulative_prod, cumulative_sum, fold
+from arrayapi_gpu._ops import Reduction, table
+
+
+def _present(a: GPUArray, where: GPUArray | bool = True) -> tuple[GPUArray, GPUArray | None]:
+    """Return the array, and a mask of the elements that count, or None if all do."""
+    x = wrap(tensor_of(a, where))
+    mask = x == x if x.dtype.kind in "fc" else None
+    if where is True:
+        return x, mask
+    chosen = broadcast_to(wrap(tensor_of(where, x)), x.shape)
+    if chosen.dtype is not dt.bool_:
+        raise TypeError(f"where must be boolean, got {chosen.dtype}")
+    return x, chosen if mask is None else mask & chosen
+
+
+def _filled(x: GPUArray, mask: GPUArray | None, reduction: Reduction) -> GPUArray:
+    """Replace the elements that do not count by one that leaves `reduction` unchanged."""
+    if mask is None:
+        return x
+    if x.dtype.kind == "c" and not reduction.allows_empty:
+        raise TypeError(f"nan{reduction.name} is not defined for {x.dtype}, which has no order")
+    neutral = reduction.identity(x.dtype)
+    return searching.where(mask, x, bool(neutral) if x.dtype is dt.bool_ else neutral)
+
+
+def _fold(
+    reduction: Reduction,
+    x: GPUArray,
+    mask: GPUArray | None,
+    axis: AxisLike,
+    keepdims: bool,
+    dtype: DTypeLike | None = None,
+    initial: complex | None = None,
+) -> GPUArray:
+    filled = _filled(x, mask, reduction)
+    if initial is None:
+        return fold(reduction, filled, axis, keepdims, dtype)
+    if x.size == 0:
+        # Even a maximum of nothing has a value now, and only the shape and dtype are wanted.
+        kind = dtype if reduction.allows_empty else x.dtype
+        nothing = fold(table.SUM, filled, axis, keepdims, kind)
+        nothing[...] = initial
+        return nothing
+    folded = fold(reduction, filled, axis, keepdims, dtype)
+    start = dispatch.full(x.device, (), 0, folded.dtype)
+    wrap(start)[...] = initial
+    if not reduction.allows_empty and start.dtype.kind == "f":
+        start = _filled(*_present(wrap(start)), reduction)._tensor
+    return wrap(dispatch.apply(reduction.op, folded._tensor, start))
+
+
+def _count(
+    x: GPUArray, mask: GPUArray | None, axis: AxisLike, keepdims: bool, like: dt.DType
+) -> GPUArray:
+    """Count the elements that take part, and give the count the precision of `like`."""
+    extent, real = math.prod(x.shape[each] for each in as_axes(axis, x.ndim)), dt.real_part(like)
+    if mask is None:
+        return wrap(dispatch.full(x.device, (), extent, real))
+    counts = fold(table.SUM, mask, axis, keepdims, dt.int32 if extent < 2**31 else dt.int64)
+    return wrap(counts._tensor.astype(real))
+
+
+def _mean(
+    x: GPUArray, mask: GPUArray | None, axis: AxisLike, keepdims: bool, dtype: DTypeLike | None
+) -> GPUArray:
+    if dtype is None:
+        dtype = x.dtype if x.dtype.kind in "fc" else dispatch.fit(dt.float64, x.device)
+    elif dt.as_dtype(dtype).kind not in "fc":
+        raise TypeError(f"a mean needs a floating dtype, got {dt.as_dtype(dtype)}")
+    total = _fold(table.SUM, x, mask, axis, keepdims, dtype)
+    return total / _count(x, mask, axis, keepdims, total.dtype)
+
+
+def _extreme(
+    extreme: Reduction,
+    a: GPUArray,
+    axis: AxisLike,
+    keepdims: bool,
+    initial: float | None,
+    where: GPUArray | bool,
+) -> GPUArray:
+    if where is not True and initial is None:
+        raise ValueError(f"nan{extreme.name} needs initial, since where may leave no elements")
+    x, mask = _present(a, where)
+    found = _fold(extreme, x, mask, axis, keepdims, None, initial)
+    if mask is None or x.dtype.kind != "f" or (initial is not None and initial == initial):
+        return found
+    return searching.where(fold(table.ANY, mask, axis, keepdims, None), found, math.nan)
+
+
+def _locate(extreme: Reduction, a: GPUArray, axis: int | None, keepdims: bool) -> GPUArray:
+    x, mask = _present(a)
+    if mask is not None and x.size:
+        # Comparing with the extreme tells a real infinity from one that stands in for a NaN.
+        best = _fold(extreme, x, mask, axis, True)
+        if not fold(table.ALL, fold(table.ANY, mask, axis, False, None), None, False, None):
+            raise ValueError(f"nanarg{extreme.name}: All-NaN slice encountered")
+        return searching.argmax(x == best, axis=axis, keepdims=keepdims)
+    locate = searching.argmax if extreme is table.MAX else searching.argmin
+    return locate(x, axis=axis, keepdims=keepdims)
+
+
+def nansum(
+    a: GPUArray,
+    axis: AxisLike = None,
+    dtype: DTypeLike | None = None,
+    out: GPUArray | None = None,
+    keepdims: bool = False,
+    initial: complex | None = None,
+    where: GPUArray | bool = True,
+) -> GPUArray:
+    """Return the sum, counting NaN as 0."""
+    return deliver(_fold(table.SUM, *_present(a, where), axis, keepdims, dtype, initial), out)
+
+
+def nanprod(
+    a: GPUArray,
+    axis: AxisLike = None,
+    dtype: DTypeLike | None = None,
+    out: GPUArray | None = None,
+    keepdims: bool = False,
+    initial: complex | None = None,
+    where: GPUArray | bool = True,
+) -> GPUArray:
+    """Return the product, counting NaN as 1."""
+    return deliver(_fold(table.PROD, *_present(a, where), axis, keepdims, dtype, initial), out)
+
+
+def nanmax(
+    a: GPUArray,
+    axis: AxisLike = None,
+    out: GPUArray | None = None,
+    keepdims: bool = False,
+    initial: float | None = None,
+    where: GPUArray | bool = True,
+) -> GPUArray:
+    """Return the greatest element that is not NaN, or NaN if all are."""
+    return deliver(_extreme(table.MAX, a, axis, keepdims, initial, where), out)
+
+
+def nanmin(
+    a: GPUArray,
+    axis: AxisLike = None,
+    out: GPUArray | None = None,
+    keepdims: bool = False,
+    initial: float | None = None,
+    where: GPUArray | bool = True,
+) -> GPUArray:
+    """Return the least element that is not NaN, or NaN if all are."""
+    return deliver(_extreme(table.MIN, a, axis, keepdims, initial, where), out)
+
+
+def nanargmax(
+    a: GPUArray, axis: int | None = None, out: GPUArray | None = None, *, keepdims: bool = False
+) -> GPUArray[np.int64]:
+    """Return the position of the first `nanmax`. Raises `ValueError` where all are NaN."""
+    return deliver(_locate(table.MAX, a, axis, keepdims), out)
+
+
+def nanargmin(
+    a: GPUArray, axis: int | None = None, out: GPUArray | None = None, *, keepdims: bool = False
+) -> GPUArray[np.int64]:
+    """Return the position of the first `nanmin`. Raises `ValueError` where all are NaN."""
+    return deliver(_locate(table.MIN, a, axis, keepdims), out)
+
+
+def nanmean(
+    a: GPUArray,
+    axis: AxisLike = None,
+    dtype: DTypeLike | None = None,
+    out: GPUArray | None = None,
+    keepdims: bool = False,
+    *,
+    where: GPUArray | bool = True,
+) -> GPUArray:
+    """Return the mean of the elements that are not NaN, or NaN if all are."""
+    return deliver(_mean(*_present(a, where), axis, keepdims, dtype), out)
+
+
+def nanvar(
+    a: GPUArray,
+    axis: AxisLike = None,
+    dtype: DTypeLike | None = None,
+    out: GPUArray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: GPUArray | bool = True,
+    mean: GPUArray | None = None,
+    correction: float | None = None,
+) -> GPUArray:
+    """Return the variance of the elements that are not NaN. `correction` is `ddof`."""
+    if correction is not None and ddof != 0:
+        raise ValueError("give ddof or correction, not both")
+    x, mask = _present(a, where)
+    centre = _mean(x, mask, axis, True, dtype) if mean is None else mean
+    gap = x - centre
+    squares = real(gap * conj(gap)) if gap.dtype.kind == "c" else gap * gap
+    total = _fold(table.SUM, squares, mask, axis, keepdims, dtype)
+    precision = dispatch.fit(dt.inexact(total.dtype), x.device)
+    freedom = _count(x, mask, axis, keepdims, precision) - float(correction or ddof)
+    return deliver(searching.where(freedom > 0, total / freedom, math.nan), out)
+
+
+def nanstd(
+    a: GPUArray,
+    axis: AxisLike = None,
+    dtype: DTypeLike | None = None,
+    out: GPUArray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: GPUArray | bool = True,
+    mean: GPUArray | None = None,
+    correction: float | None = None,
+) -> GPUArray:
+    """Return the square root of `nanvar`."""
+    variance = nanvar(
+        a, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction
+    )
+    return deliver(sqrt(variance), out)
+
+
+def _running(reduction: Reduction, a: GPUArray, axis: int | None) -> GPUArray:
+    filled = _filled(*_present(a), reduction)
+    return reshape(filled, -1) if axis is None else filled
+
+
+def nancumsum(
+    a: GPUArray,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: GPUArray | None = None,
+) -> GPUArray:
+    """Return the running sum along `axis`, or of the flattened array, counting NaN as 0."""
+    return deliver(cumulative_sum(_running(table.SUM, a, axis), axis=axis, dtype=dtype), out)
+
+
+def nancumprod(
+    a: GPUArray,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: GPUArray | None = None,
+) -> GPUArray:
+    """Return the running product along `axis`, or of the flattened array, counting NaN as 1."""
+    return deliver(cumulative_prod(_running(table.PROD, a, axis), axis=axis, dtype=dtype), out)
