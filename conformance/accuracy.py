@@ -67,6 +67,26 @@ def _logaddexp(a: Any, b: Any) -> Any:
     return max(a, b) + mp.log1p(mp.exp(-min(abs(a - b), 2000)))
 
 
+def _erfc(x: Any) -> Any:
+    # Further out it is 0 or 2 in any dtype, and mpmath is slow.
+    return mp.erfc(max(-40, min(x, 40)))
+
+
+def _log_gamma(x: Any) -> Any:
+    return mp.inf if x < 0 and mp.isint(x) else mp.loggamma(x).real
+
+
+def _gamma(x: Any) -> Any:
+    if x < 0 and mp.isint(x):
+        return mp.nan
+    return mp.gamma(min(x, 200)) if x > -200 else mp.mpf(0)
+
+
+def _log_gamma_size(result: Any, x: Any) -> Any:
+    # Between the poles it passes through 0 as the difference of two terms.
+    return max(abs(result), mp.loggamma(1 - x), 1) if x < 0 else abs(result)
+
+
 # The real bounds are those that OpenCL sets for its builtins, so that they hold on any device.
 FUNCTIONS = {
     "abs": Function(abs, 0, 4),
@@ -101,6 +121,14 @@ FUNCTIONS = {
     "pow": Function(_power, 16, 8, 2, _power_size),
     "remainder": Function(lambda a, b: a - b * mp.floor(a / b), 0.5, None, 2),
     "subtract": Function(operator.sub, 0.5, 0.5, 2),
+    "special.erf": Function(mp.erf, 16),
+    "special.erfc": Function(_erfc, 16),
+    "special.expit": Function(lambda x: 1 / (1 + mp.exp(-max(-2000, min(x, 2000)))), 5),
+    "special.gamma": Function(_gamma, 16),
+    "special.gammaln": Function(_log_gamma, 16, size=_log_gamma_size),
+    "special.logit": Function(lambda x: mp.log(x / (1 - x)) if x != 1 else mp.inf, 5),
+    "special.ndtr": Function(lambda x: _erfc(-x / mp.sqrt(2)) / 2, 18),
+    "special.xlogy": Function(lambda x, y: x * mp.log(y), 7, 12, 2, _modulus),
 }
 
 
@@ -117,9 +145,9 @@ def measure(
         bounds = {n: f.complex if "complex" in dtype else f.real for n, f in FUNCTIONS.items()}
         with np.errstate(all="ignore"):
             results = {
-                name: getattr(xp, name)(*arrays[: FUNCTIONS[name].arity])
+                name: operator.attrgetter(name)(xp)(*arrays[: FUNCTIONS[name].arity])
                 for name, bound in bounds.items()
-                if bound is not None
+                if bound is not None and hasattr(xp, name.partition(".")[0])
             }
         if hasattr(xp, "synchronize"):
             # Results that are computed together share kernels, which saves compiling.
@@ -146,6 +174,8 @@ def _operands(dtype: str, samples: int) -> tuple[NDArray[Any], ...]:
         families = [
             between(0.01, 1),
             between(1, 10),
+            # The tails of erfc and gamma.
+            between(10, 0.27 * top + 15) * rng.choice([0.2, 1], samples),
             rng.integers(2, 12, samples),
             np.exp(between(-20, 20)),
             np.exp(between(bottom, top)),
@@ -155,7 +185,8 @@ def _operands(dtype: str, samples: int) -> tuple[NDArray[Any], ...]:
             between(0.1, 1) * float(info.max),
             np.exp(between(bottom, math.log(info.tiny) + 2)),
         ]
-        return rng.choice([-1, 1], samples) * np.choose(rng.integers(9, size=samples), families)
+        chosen = np.choose(rng.integers(len(families), size=samples), families)
+        return rng.choice([-1, 1], samples) * chosen
 
     def complexes() -> Any:
         # Near the unit circle the logarithm's real part cancels.

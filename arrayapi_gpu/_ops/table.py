@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from arrayapi_gpu._dtypes import DType, PyScalar
-from arrayapi_gpu._ops import eager
+from arrayapi_gpu._ops import eager, eager_special
 from arrayapi_gpu._ops.op import (
     Op,
     Reduction,
@@ -123,6 +123,15 @@ HYPOT = Op("hypot", floating, {"f": "hypot($a, $b)"}, 30)
 LOGADDEXP = Op("logaddexp", floating, {"f": "logaddexp_$N($a, $b)"}, 50)
 COPYSIGN = Op("copysign", floating, {"f": "copysign($a, $b)"})
 NEXTAFTER = Op("nextafter", floating, {"f": "nextafter($a, $b)"}, 10)
+
+ERF = Op("erf", quotient, {"f": "erf($a)"}, 50, eager_special.erf)
+ERFC = Op("erfc", quotient, {"f": "erfc($a)"}, 60, eager_special.erfc)
+NDTR = Op("ndtr", quotient, {"f": "ndtr_$N($a)"}, 70, eager_special.ndtr)
+GAMMA = Op("gamma", quotient, {"f": "gamma_$N($a)"}, 120, eager_special.gamma)
+GAMMALN = Op("gammaln", quotient, {"f": "gammaln_$N($a)"}, 120, eager_special.gammaln)
+EXPIT = Op("expit", quotient, {"f": "expit_$N($a)"}, 35, eager_special.expit)
+LOGIT = Op("logit", quotient, {"f": "logit_$N($a)"}, 60, eager_special.logit)
+XLOGY = Op("xlogy", quotient, {"fc": "xlogy_$N($a, $b)"}, 25, eager_special.xlogy)
 
 EQUAL = Op(
     "equal", predicate, {"biuf": "TRUTH($a == $b)", "c": "TRUTH($a.re == $b.re && $a.im == $b.im)"}

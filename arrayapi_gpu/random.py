@@ -1,0 +1,292 @@
+"""Random numbers that are functions of their positions, and so fuse like any other expression."""
+
+import math
+import operator
+import threading
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.random import SeedSequence
+from numpy.typing import DTypeLike
+
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_of, wrap
+from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import (
+    Shape,
+    ShapeLike,
+    as_axis,
+    as_shape,
+    broadcast_shapes,
+    check_broadcast,
+)
+from arrayapi_gpu._namespace import utility
+from arrayapi_gpu._namespace.elementwise import cos, log, sqrt
+from arrayapi_gpu._namespace.output import deliver
+from arrayapi_gpu._ops import Op, philox, table
+from arrayapi_gpu._routines import gather, sort
+from arrayapi_gpu._routines.host_sort import integer_bounds
+from arrayapi_gpu._routines.matrices import in_dtype
+from arrayapi_gpu._runtime.device import Device, DeviceLike
+
+__all__ = ["Generator", "default_rng"]
+
+# The stream starts again after this many blocks, so that positions fit in an int64.
+_PERIOD = 2**60
+_WORD_OF: dict[DType, DType] = {dt.float32: dt.uint32, dt.float64: dt.uint64}
+
+
+class Generator:
+    """A stream of Philox4x32-10, with the methods of NumPy's class but not its numbers.
+
+    Threads may share one: each draw gets a part of the stream that no other does.
+    """
+
+    def __init__(
+        self,
+        seed: int | Sequence[int] | SeedSequence | None = None,
+        *,
+        device: DeviceLike | None = None,
+    ) -> None:
+        self._seed = seed if isinstance(seed, SeedSequence) else SeedSequence(seed)
+        self._key = int(self._seed.generate_state(1, np.uint64)[0])
+        self._device = None if device is None else Device(device)
+        self._next_block = 0
+        self._lock = threading.Lock()
+
+    def __repr__(self) -> str:
+        return "Generator(Philox4x32-10)" + (f" on {self._device}" if self._device else "")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+    def spawn(self, n_children: int) -> list["Generator"]:
+        """Return new generators whose streams are independent of each other and of this one."""
+        (count,) = as_shape(n_children)
+        with self._lock:
+            seeds = self._seed.spawn(count)
+        return [Generator(seed, device=self._device) for seed in seeds]
+
+    def random(
+        self,
+        size: ShapeLike | None = None,
+        dtype: DTypeLike | None = None,
+        out: GPUArray | None = None,
+    ) -> GPUArray:
+        """Return floats that are uniform from 0 up to but not including 1."""
+        return deliver(self._unit(*self._like(size, dtype, out)), out)
+
+    def standard_normal(
+        self,
+        size: ShapeLike | None = None,
+        dtype: DTypeLike | None = None,
+        out: GPUArray | None = None,
+    ) -> GPUArray:
+        """Return normal floats of mean 0 and standard deviation 1."""
+        return deliver(self._gaussian(*self._like(size, dtype, out)), out)
+
+    def uniform(
+        self,
+        low: Operand = 0.0,
+        high: Operand = 1.0,
+        size: ShapeLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+    ) -> GPUArray:
+        """Return ``low + (high - low) * random()``. The bounds broadcast."""
+        device = self._place(low, high)
+        kind, (start, stop) = _floating(dtype, device), _parameters(device, low, high)
+        shape = _shape(size, start, stop)
+        start, stop = _real(start, kind), _real(stop, kind)
+        span = stop - start
+        if not _holds(abs(span) <= float(np.finfo(kind).max)):
+            raise OverflowError(f"uniform: high - low must be finite in {kind}")
+        if not _holds(span >= 0):
+            raise ValueError("uniform: high must not be below low")
+        result: GPUArray = self._unit(device, shape, kind) * span + start
+        return result
+
+    def normal(
+        self,
+        loc: Operand = 0.0,
+        scale: Operand = 1.0,
+        size: ShapeLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+    ) -> GPUArray:
+        """Return ``loc + scale * standard_normal()``. The parameters broadcast."""
+        device = self._place(loc, scale)
+        kind, (centre, spread) = _floating(dtype, device), _parameters(device, loc, scale)
+        shape = _shape(size, centre, spread)
+        centre, spread = _real(centre, kind), _real(spread, kind)
+        if not _holds((spread >= 0) | (spread != spread)):
+            raise ValueError("normal: scale must not be negative")
+        result: GPUArray = self._gaussian(device, shape, kind) * spread + centre
+        return result
+
+    def integers(
+        self,
+        low: GPUArray | int,
+        high: GPUArray | int | None = None,
+        size: ShapeLike | None = None,
+        dtype: DTypeLike = dt.int64,
+        endpoint: bool = False,
+    ) -> GPUArray:
+        """Return equally likely integers from `low` to below `high`, or from 0 to below `low`.
+
+        With `endpoint` the upper bound is included. The bounds broadcast.
+        """
+        device, kind = self._place(low, high), dt.as_dtype(dtype)
+        if kind.kind not in "biu":
+            raise TypeError(f"integers needs an integer or boolean dtype, got {kind}")
+        first, end = _parameters(device, *((0, low) if high is None else (low, high)))
+        shape = _shape(size, first, end)
+        if 0 in shape:
+            return wrap(dispatch.full(device, shape, 0, kind))
+        start, largest = _interval(first, end, int(not endpoint), kind)
+        widest = integer_bounds(largest)[1] if isinstance(largest, Tensor) else largest
+        word = dt.uint32 if widest < 2**32 else dt.uint64
+        offsets = self._draw(philox.UP_TO, device, shape, word, largest)
+        return wrap(dispatch.apply(table.ADD, in_dtype(offsets, dt.uint64), start).astype(kind))
+
+    def permutation(self, x: GPUArray | int, axis: int = 0) -> GPUArray:
+        """Return `x` shuffled along `axis`, or for an integer, ``arange(x)`` shuffled."""
+        device = self._place(x)
+        if isinstance(x, SupportsIndex) and not getattr(x, "ndim", 0):
+            return wrap(self._order(device, operator.index(x)))
+        source = tensor_of(*_parameters(device, x))
+        along = as_axis(axis, len(source.shape))
+        return wrap(gather.gather(source, along, [self._order(device, source.shape[along])]))
+
+    def _place(self, *parameters: object) -> Device:
+        return self._device or device_of(parameters)
+
+    def _like(
+        self, size: ShapeLike | None, dtype: DTypeLike | None, out: GPUArray | None
+    ) -> tuple[Device, Shape, DType]:
+        if out is not None:
+            size, dtype = out.shape if size is None else size, out.dtype if dtype is None else dtype
+        device = self._place(out)
+        return device, _shape(size), _floating(dtype, device)
+
+    def _draw(
+        self,
+        ops: dict[DType, Op],
+        device: Device,
+        shape: Shape,
+        word: DType,
+        last: Tensor | int = 0,
+    ) -> Tensor:
+        """Apply an operation to the stream's next positions, which are then used up."""
+        count, per_block = math.prod(shape), philox.BLOCK_BYTES // word.itemsize
+        with self._lock:
+            block = self._next_block
+            self._next_block = (block + -(-count // per_block)) % _PERIOD
+        counted = dispatch.reshape(dispatch.positions(device, (count,), 0), shape)
+        positions = dispatch.apply(table.ADD, counted, block * per_block)
+        return dispatch.apply(ops[word], positions, self._key, last)
+
+    def _words(self, device: Device, shape: Shape, dtype: DType) -> GPUArray:
+        return wrap(self._draw(philox.WORD, device, shape, _WORD_OF[dtype]))
+
+    def _unit(self, device: Device, shape: Shape, dtype: DType) -> GPUArray:
+        digits = np.finfo(dtype).nmant + 1
+        whole = self._words(device, shape, dtype) >> (8 * dtype.itemsize - digits)
+        return wrap(whole._tensor.astype(dtype)) * math.ldexp(1, -digits)
+
+    def _gaussian(self, device: Device, shape: Shape, dtype: DType) -> GPUArray:
+        # Box and Muller's method. The radius uses every bit of its word, for the tails' sake.
+        words = wrap(self._words(device, shape, dtype)._tensor.astype(dtype))
+        radius = sqrt(log((words + 0.5) * math.ldexp(1, -8 * dtype.itemsize)) * -2)
+        return radius * cos(self._unit(device, shape, dtype) * math.tau)
+
+    def _order(self, device: Device, count: int) -> Tensor:
+        return sort.argsort(self._draw(philox.WORD, device, as_shape(count), dt.uint64), 0)
+
+
+def default_rng(
+    seed: int | Sequence[int] | SeedSequence | Generator | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Generator:
+    """Return a generator. With no `seed` the operating system gives one.
+
+    With no `device`, each draw is made on that of its parameters, or else on the current one.
+    """
+    if not isinstance(seed, Generator):
+        return Generator(seed, device=device)
+    if device is not None and Device(device) is not seed._device:
+        raise ValueError(f"{seed} cannot be moved to {device}; make one there from a seed")
+    return seed
+
+
+def _floating(dtype: DTypeLike | None, device: Device) -> DType:
+    if dtype is None or dtype is float:
+        return dispatch.fit(dt.float64, device)
+    if (kind := dt.as_dtype(dtype)).kind != "f":
+        raise TypeError(f"dtype must be float32 or float64, got {kind}")
+    return dispatch.require(kind, device)
+
+
+def _parameters(device: Device, *values: Any) -> list[Any]:
+    """Return Python numbers, and arrays that are on `device`."""
+    numbers = [each.item() if isinstance(each, np.generic) else each for each in values]
+    if all(type(each) in dt.PY_SCALARS for each in numbers):
+        return numbers
+    anchor = dispatch.full(device, (), 0, dt.bool_)
+    converted = operands(wrap(anchor), *numbers)[1:]
+    for each in converted:
+        if isinstance(each, Tensor):
+            dispatch.check_same_device("random", anchor, each)
+    return [wrap(each) if isinstance(each, Tensor) else each for each in converted]
+
+
+def _shape(size: ShapeLike | None, *parameters: Any) -> Shape:
+    common = broadcast_shapes(*(getattr(each, "shape", ()) for each in parameters))
+    shape = common if size is None else as_shape(size)
+    check_broadcast(common, shape)
+    return shape
+
+
+def _real(parameter: Any, dtype: DType) -> Any:
+    if not isinstance(parameter, GPUArray):
+        return float(parameter)
+    if parameter.dtype.kind == "c":
+        raise TypeError(f"a distribution's parameters must be real, got {parameter.dtype}")
+    return wrap(in_dtype(parameter._tensor, dtype))
+
+
+def _holds(condition: GPUArray | bool) -> bool:
+    return bool(utility.all(condition)) if isinstance(condition, GPUArray) else condition
+
+
+def _interval(first: Any, end: Any, excluded: int, dtype: DType) -> tuple[Any, Any]:
+    """Check two bounds. Return the lower, and the distance to the last integer, modulo 2**64."""
+    first, end = _whole(first), _whole(end)
+    lowest, highest = (0, 1) if dtype is dt.bool_ else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not (_holds(first >= lowest) and _holds(end <= highest + excluded)):
+        raise ValueError(f"integers: the bounds are out of range for {dtype}")
+    if not _holds(first < end if excluded else first <= end):
+        raise ValueError(f"integers: low must be {'below' if excluded else 'at most'} high")
+    start, stop = (
+        wrap(each._tensor.astype(dt.uint64)) if isinstance(each, GPUArray) else each % 2**64
+        for each in (first, end)
+    )
+    pair = (start, stop - start - excluded)
+    lower, distance = (x._tensor if isinstance(x, GPUArray) else x % 2**64 for x in pair)
+    return lower, distance
+
+
+def _whole(bound: Any) -> Any:
+    if not isinstance(bound, GPUArray):
+        # NumPy takes a bound such as 1e6.
+        return int(bound)
+    if bound.dtype.kind not in "biu":
+        raise TypeError(f"integers needs integer bounds, got {bound.dtype}")
+    return bound
