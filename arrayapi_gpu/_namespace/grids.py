@@ -1,0 +1,86 @@
+"""NumPy's functions that xarray needs for data on a grid."""
+
+from typing import Any
+
+import numpy as np
+
+from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._layout import AxisLike, ShapeLike, as_axes, as_axis, as_ints
+from arrayapi_gpu._namespace.creation import asarray
+from arrayapi_gpu._namespace.manipulation import concat, moveaxis, permute_dims
+
+
+def transpose(a: GPUArray, axes: ShapeLike | None = None) -> GPUArray:
+    """Return a view with the axes in this order, or by default reversed."""
+    ndim = len(tensor_of(a).shape)
+    return permute_dims(a, tuple(range(ndim))[::-1] if axes is None else as_ints(axes, "axes"))
+
+
+def sliding_window_view(x: GPUArray, window_shape: ShapeLike, axis: AxisLike = None) -> GPUArray:
+    """Return a read-only view of every window of this shape, whose axes come last."""
+    tensor, sizes = tensor_of(x), as_ints(window_shape, "window_shape")
+    ndim = len(tensor.shape)
+    axes = [as_axis(each, ndim) for each in as_ints(range(ndim) if axis is None else axis, "axis")]
+    if len(sizes) != len(axes):
+        raise ValueError(f"window_shape {sizes} needs a size for each of the axes {tuple(axes)}")
+    for along, size in zip(axes, sizes, strict=True):
+        if not 1 <= size <= tensor.shape[along]:
+            raise ValueError(f"a window of {size} does not fit axis {along} of shape {x.shape}")
+        tensor = tensor.windows(along, size)
+    return wrap(tensor)
+
+
+def gradient(
+    f: GPUArray, *spacings: Any, axis: AxisLike = None, edge_order: int = 1
+) -> GPUArray | tuple[GPUArray, ...]:
+    """Return the derivative along each axis, by central differences and one-sided ones at the ends.
+
+    A spacing is the distance between neighbours, or the coordinate of every element.
+    """
+    tensor = tensor_of(f)
+    axes = as_axes(axis, len(tensor.shape))
+    if edge_order not in (1, 2):
+        raise ValueError(f"edge_order must be 1 or 2, got {edge_order!r}")
+    if len(spacings) < 2 and not any(map(np.ndim, spacings)):
+        spacings = (spacings or (1,)) * len(axes)
+    if len(spacings) != len(axes):
+        raise TypeError(f"gradient got {len(spacings)} spacings for {len(axes)} axes")
+    if tensor.dtype.kind not in "fc":
+        tensor = tensor.astype(dispatch.fit(np.dtype(np.float64), tensor.device))
+    results = tuple(
+        moveaxis(_derivative(moveaxis(wrap(tensor), along, -1), spacing, edge_order), -1, along)
+        for along, spacing in zip(axes, spacings, strict=True)
+    )
+    return results[0] if len(results) == 1 else results
+
+
+def _derivative(f: GPUArray, spacing: Any, edge_order: int) -> GPUArray:
+    length = f.shape[-1]
+    if length <= edge_order:
+        raise ValueError(f"gradient needs {edge_order + 1} elements along an axis, got {length}")
+    if np.shape(spacing) not in ((), (length,)):
+        raise ValueError(f"coordinates of shape {np.shape(spacing)} do not fit {length} elements")
+    steps = asarray(_steps(spacing), dtype=np.finfo(f.dtype).dtype, device=f.device)
+    slopes = (f[..., 1:] - f[..., :-1]) / steps
+    if steps.ndim:
+        before, after = steps[:-1], steps[1:]
+        inner = (after * slopes[..., :-1] + before * slopes[..., 1:]) / (before + after)
+    else:
+        inner = (f[..., 2:] - f[..., :-2]) / (2 * steps)
+    first, last = slopes[..., :1], slopes[..., -1:]
+    if edge_order == 2:
+        # A parabola's slopes at two points average to that of the chord between them.
+        first, last = 2 * first - inner[..., :1], 2 * last - inner[..., -1:]
+    return concat([first, inner, last], axis=-1)
+
+
+def _steps(spacing: Any) -> Any:
+    """Return the distances between coordinates, or just one if all are the same.
+
+    Even spacing leaves an element out of its own derivative, which matters where it is NaN.
+    """
+    if not np.ndim(spacing):
+        return spacing
+    steps = np.diff(np.asarray(spacing, np.float64))
+    return steps[0] if (steps == steps[0]).all() else steps
