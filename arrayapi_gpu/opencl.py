@@ -15,6 +15,7 @@ from arrayapi_gpu._pointers import Claim, HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu._routines import addressing, transfer
 from arrayapi_gpu._runtime.device import Device, DeviceLike, devices, get_device
 from arrayapi_gpu.backends.opencl import OpenCLDriver, as_svm
+from arrayapi_gpu.backends.signals import resend_interrupt
 
 __all__ = ["from_pyopencl", "get_queue", "to_pyopencl"]
 
@@ -38,10 +39,14 @@ class _Loan:
 
     @staticmethod
     def _end(queues: set[cl.CommandQueue], events: list[cl.Event], lease: Lease) -> None:
-        if events:
-            cl.wait_for_events(events)
-        for queue in queues:
-            queue.finish()
+        try:
+            if events:
+                cl.wait_for_events(events)
+            for queue in queues:
+                queue.finish()
+        except KeyboardInterrupt:
+            _Loan._end(queues, events, lease)
+            resend_interrupt()
 
 
 class _Exported(pyopencl.array.Array):

@@ -5,6 +5,7 @@ import itertools
 import linecache
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -91,7 +92,9 @@ def interrupted(work, step, files):
     return bool(struck)
 
 
-def test_ctrl_c_on_any_line_leaks_nothing_and_corrupts_no_count():
+def test_ctrl_c_on_any_line_leaks_nothing_and_corrupts_no_count(monkeypatch):
+    monkeypatch.setattr("arrayapi_gpu._runtime.pool.resend_interrupt", lambda: None)
+
     def work():
         for nbytes in (1024, 1024, 65536, 131072, 1024, 917504):
             pool.allocate(nbytes)
@@ -109,6 +112,19 @@ def test_ctrl_c_on_any_line_leaks_nothing_and_corrupts_no_count():
         places = [id(each) for each in (*driver.freed, *(buffer.pointer for buffer in held))]
         assert len(set(places)) == len(places)
     assert step > 200
+
+
+def test_ctrl_c_while_memory_is_being_freed_is_not_lost():
+    class Interrupted(SmallDriver):
+        def free(self, pointer):
+            raise KeyboardInterrupt
+
+    pool = Pool(Interrupted())
+    with pytest.raises(KeyboardInterrupt):
+        pool.allocate(500_000)
+        for _ in range(1000):
+            time.sleep(0.01)
+    assert pool.usage() == (0, 0, 0, 0)
 
 
 def test_ctrl_c_while_sharing_leaves_the_array_whole_and_lazy(each_schedule):

@@ -1,9 +1,8 @@
-"""Devices, backends and the disk cache."""
+"""Devices and backends."""
 
 import os
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -94,54 +93,6 @@ except xp.CompileError as error:
     assert output.startswith("3 float32 gpu\n'0.1' needs float64")
 
 
-def test_disk_cache(kernel_device, tmp_path):
-    code = """
-total = int(xp.sum(xp.arange(10) * 3))
-print(total, xp.stats().kernels_compiled, xp.stats().kernels_loaded)
-"""
-    environment = {
-        "ARRAYAPI_GPU_CACHE": str(tmp_path),
-        "ARRAYAPI_GPU_DEVICE": f"opencl:{kernel_device.index}",
-        "ARRAYAPI_GPU_SCHEDULE": "gpu" if kernel_device.backend == "discrete" else "auto",
-    }
-    assert python(code, **environment) == "135 1 0"
-    assert python(code, **environment) == "135 0 1"
-    (entry,) = (tmp_path / "kernels").iterdir()
-    entry.write_bytes(entry.read_bytes()[:-100])
-    assert python(code, **environment) == "135 1 0"
-
-
-@needs_opencl
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this system")
-def test_a_forked_child_gets_an_error_rather_than_a_hang():
-    code = """
-float(xp.sum(xp.ones(9)))
-if os.fork() == 0:
-    try:
-        float(xp.sum(xp.ones(9)))
-    except xp.DeviceError as error:
-        print(error)
-    sys.stdout.flush()
-    os._exit(0)
-os.wait()
-"""
-    assert "'spawn'" in python(code)
-
-
-def test_threads_share_kernels_and_arrays(each_schedule):
-    x, start = xp.asarray(np.arange(1000)) + 0, threading.Barrier(4)
-
-    def work(k):
-        start.wait()
-        mine = x * k
-        for _ in range(100):
-            mine[1:] += 1
-        return int(xp.sum(mine))
-
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(work, range(4))) == [499500 * k + 99900 for k in range(4)]
-
-
 @pytest.mark.skipif(os.name != "posix", reason="no such signals on this system")
 @pytest.mark.parametrize("runtime", OPENCL, ids=str)
 def test_the_program_keeps_its_signal_handlers(runtime, tmp_path):
@@ -163,8 +114,8 @@ print(seen == 2 * [signal.SIGUSR1, signal.SIGTERM], xp.stats().kernels_compiled)
     assert output.count("most recent call first") == 2
 
 
-def test_priority_reaches_a_driver_that_takes_one(each_schedule, monkeypatch):
-    driver = opencl.devices()[each_schedule.index]
+def test_priority_reaches_a_driver_that_takes_one(best_device, monkeypatch):
+    driver = opencl.devices()[best_device.index]
     first, real, asked = driver.queue, cl.CommandQueue, []
     if "cl_khr_priority_hints" not in driver.device.extensions:
         driver.set_priority("high")

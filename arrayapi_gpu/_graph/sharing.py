@@ -26,7 +26,7 @@ class Lease:
             writes.make_exclusive(storage)
             storage.runtime.driver.synchronize()
             self.buffer: Buffer = storage.node.value
-            self.pointer = self.buffer.pointer
+            self.pointer: ZePtr[Any] = self.buffer.pointer
             storage.node.depth = pending.SHARED
             if self.buffer.leases is None:
                 self.buffer.leases = set()

@@ -41,7 +41,7 @@ def locate(source: Any) -> tuple[int, DType | None, object] | None:
     """Return the address, element type and owner of an array, a buffer or a ctypes pointer."""
     if isinstance(source, _C_POINTERS):
         typed = isinstance(source, ctypes._Pointer)
-        dtype = _element(np.dtype(source._type_)) if typed else None  # type: ignore[union-attr]
+        dtype = _element(np.dtype(source._type_)) if typed else None
         return ctypes.cast(source, ctypes.c_void_p).value or 0, dtype, source
     if (array := as_array(source)) is None:
         return None
@@ -70,7 +70,8 @@ def cell(source: Any, dtype: DType | None) -> NDArray[Any]:
         )
     if not array.size:
         raise IndexError(f"an array of shape {array.shape} has no element to refer to")
-    return np.asarray(array)[(*(0,) * array.ndim, ...)]
+    first: Any = (*(0,) * array.ndim, ...)
+    return np.asarray(array[first])
 
 
 def _python_type(number: complex) -> type:

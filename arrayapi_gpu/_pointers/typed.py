@@ -2,7 +2,6 @@
 
 import ctypes
 import math
-from abc import abstractmethod
 from types import GenericAlias
 from typing import Any, Generic, Protocol, SupportsIndex, TypeAlias, TypeVar
 
@@ -90,18 +89,18 @@ class Typed(Generic[T]):
         return _Specialized(cls, element)
 
     @classmethod
-    @abstractmethod
     def _convert(cls, source: Any, dtype: DType | None) -> Any:
         """Make an instance of `source`, whose elements must be `dtype`, or raise `TypeError`."""
+        raise NotImplementedError
 
     @classmethod
     def _construct(cls, dtype: DType | None, source: Any) -> Any:
         """What calling the class does. It may take more than a C function's argument does."""
         return cls._convert(source, dtype)
 
-    @abstractmethod
     def _reach(self) -> tuple[int, object]:
         """Return the address, and what keeps the memory there alive."""
+        raise NotImplementedError
 
     @classmethod
     def from_param(cls, value: object, dtype: DType | None = None, /) -> ctypes.c_void_p:

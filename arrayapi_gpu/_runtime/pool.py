@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from arrayapi_gpu._codegen import PADDING
 from arrayapi_gpu._pointers import ZePtr
 from arrayapi_gpu.backends import Driver
+from arrayapi_gpu.backends.signals import resend_interrupt
 
 Allocator: TypeAlias = Callable[[int], ZePtr[Any]]
 
@@ -138,8 +139,8 @@ class Pool:
                 self._changing = False
                 return None
             buffer = Buffer(block.pointer, capacity, self)
-            # Python code that runs as a buffer dies is slow, and swallows Ctrl-C. So none takes
-            # the buffer back, and some follows only if there may be memory to free at once.
+            # Python code that runs as a buffer dies is slow, and Ctrl-C can cut it short. So none
+            # takes the buffer back, and some follows only if there may be memory to free at once.
             if self._bytes > self.idle_limit:
                 block.watch = weakref.ref(buffer, self._after_return)
             self._lent[weakref.ref(buffer, self._returned.append)] = block
@@ -149,8 +150,11 @@ class Pool:
 
     # Bound now, because this module's globals may be gone when the last buffers die.
     def _after_return(self, _: object, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        if not exiting():
-            self._tidy()
+        try:
+            if not exiting():
+                self._tidy()
+        except KeyboardInterrupt:
+            resend_interrupt()
 
     def _tidy(self) -> None:
         # The collector may get here in the middle of a change, so this must not wait for one.

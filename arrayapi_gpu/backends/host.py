@@ -15,7 +15,7 @@ from arrayapi_gpu.backends.protocol import DeviceInfo
 
 class HostDriver:
     namespace = array_api_compat.numpy
-    info = DeviceInfo(
+    info: DeviceInfo = DeviceInfo(
         name=f"NumPy on {platform.machine()}",
         kind="host",
         platform="NumPy",

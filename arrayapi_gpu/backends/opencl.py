@@ -26,16 +26,16 @@ class OpenCLDriver:
     def __init__(self, device: cl.Device, *, discrete: bool, float64: bool, svm: bool) -> None:
         self.device = device
         capabilities = _svm_capabilities(device) if svm else 0
-        self.has_addresses = bool(capabilities)
+        self.has_addresses: bool = bool(capabilities)
         self._fine_grained = self.has_addresses and bool(
             capabilities & cl.device_svm_capabilities.FINE_GRAIN_BUFFER
         )
-        self.info = _describe(device, discrete, float64, self._fine_grained)
+        self.info: DeviceInfo = _describe(device, discrete, float64, self._fine_grained)
         exact = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         self.build_options = "-w" + (" -cl-fp32-correctly-rounded-divide-sqrt" if exact else "")
-        self.guard = common.QueueGuard()
+        self.guard: common.QueueGuard = common.QueueGuard()
         # Held to queue work that is not waited for, and to change queues.
-        self.queuing = threading.RLock()
+        self.queuing: threading.RLock = threading.RLock()
         self._queue: cl.CommandQueue | None = None
         self._priority: Priority = "normal"
 
@@ -251,6 +251,7 @@ def _describe(device: cl.Device, discrete: bool, float64: bool, fine_grained: bo
         supports_float64=float64 and "cl_khr_fp64" in device.extensions,
         shares_host_memory=shares_host_memory,
         max_group_size=device.max_work_group_size,
+        local_memory_bytes=device.local_mem_size,
         supports_unified=shares_host_memory or fine_grained,
         cache_bytes=common.CACHE_PER_CORE * device.max_compute_units,
         speed=speed,

@@ -1,8 +1,10 @@
-"""Keeping the program's signal handlers, which runtimes built on LLVM replace with their own."""
+"""Making sure that signals reach the program."""
 
+import _thread
 import ctypes
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,7 +23,7 @@ def _exchange(number: int, action: object = None) -> ctypes.Array[ctypes.c_size_
 
 @contextmanager
 def keeping_signal_handlers() -> Iterator[None]:
-    """Put back the handlers that C code replaces within this block."""
+    """Put back the handlers that C code replaces in this block, as runtimes built on LLVM do."""
     saved = [(number, _exchange(number), signal.getsignal(number)) for number in _SIGNALS]
     try:
         yield
@@ -33,3 +35,8 @@ def keeping_signal_handlers() -> Iterator[None]:
             untouched = signal.getsignal(number) is in_python
             if untouched and not useful and _exchange(number)[0] != action[0]:
                 _exchange(number, action)
+
+
+def resend_interrupt() -> None:
+    """Press Ctrl-C again in a moment. For finalizers, whose exceptions Python ignores."""
+    threading.Timer(0.01, _thread.interrupt_main).start()

@@ -53,6 +53,6 @@ def test_every_dtype_goes_there_and_back(shared_device, dtype):
 def test_a_discrete_device_copies_when_asked(single_device):
     x = xp.from_dlpack(torch.from_numpy(GRID), device=single_device)
     assert x.device is single_device
-    assert_array_equal(torch.from_dlpack(x + 1, device="cpu"), GRID + 1)
+    assert_array_equal(torch.from_dlpack((x + 1).to_device("host")), GRID + 1)
     with pytest.raises(BufferError):
         xp.from_dlpack(torch.ones(2), device=single_device, copy=False)
