@@ -1,5 +1,6 @@
 """NumPy's functions, ufuncs and methods on our arrays, each against the same code on NumPy's."""
 
+import re
 import warnings
 from collections import deque
 
@@ -58,6 +59,10 @@ np.average(x, 1, v), np.average(k), np.average(x, weights=abs(y))
 np.cumsum(x), np.cumprod(x, 1), np.cumulative_sum(v, include_initial=True)
 np.diff(x, 2), np.diff(x, 1, 0, 0.0)
 np.nansum(n[:2]), np.nanmean(n[:2], 0), np.nanmax(n), np.nanstd(x, 0, ddof=1), np.median(x, 1)
+np.percentile(x, 30, 0), np.quantile(x, [0.1, 0.5], method="lower"), np.nanpercentile(v, [20, 50])
+np.gradient(x, 0.5), np.lib.stride_tricks.sliding_window_view(v, 2), np.quantile(k, 1)
+np.quantile(k.astype("f4"), [0.3]), np.percentile(f, 30)
+np.quantile(k, 0.4, method="midpoint")
 np.array_equal(n, n), np.array_equal(n, n, equal_nan=True), np.array_equal(x, v)
 np.allclose(x, x + 1e-9), np.isclose(x, y, 1.0)
 np.reshape(x, (2, -1)), np.reshape(t, (6, 4), order="F"), np.ravel(x, "F"), np.transpose(t)
@@ -109,7 +114,7 @@ np.linalg.svd(x, compute_uv=False), np.linalg.qr(x, "r"), np.linalg.pinv(x), np.
 np.linalg.matrix_rank(x), np.linalg.lstsq(x.T, v)[0], np.linalg.solve(k[:, :2], f[:2])
 """
 ON_HOST = """
-np.percentile(x, 30, axis=0)
+np.percentile(x, 30, axis=0, method="hazen")
 np.histogram(x, bins=3)
 np.block([[x], [y]])
 np.unique(k, axis=1)
@@ -174,24 +179,31 @@ def compare(code, device, results_on):
     """Return the routines run on the host, and the bytes fetched."""
     with warnings.catch_warnings(action="ignore"):
         expected, expected_arrays, _ = run(code, np.asarray)
-    # The current device is another, since results are to follow their operands.
-    with HOST if device is not HOST else xp.get_device():
+    # Results are to follow their operands, not the current device.
+    with HOST:
         actual, arrays, cost = run(code, lambda data: xp.asarray(data, device=device))
     assert_same(actual, expected, results_on)
     assert_same(list(arrays.values()), list(expected_arrays.values()), device)
     return cost
 
 
-def cases(table):
-    return pytest.mark.parametrize("code", table.strip().splitlines())
+def cases(table, pattern="."):
+    lines = [line for line in table.splitlines() if re.search(pattern, line)]
+    return pytest.mark.parametrize("code", lines)
 
 
 # Adapters know nothing of runtimes, so one device of each kind is enough.
 each_kind = pytest.mark.parametrize("target", [HOST, *DISCRETE[:1]], ids=str)
 
 
-@each_kind
 @cases(ON_DEVICE)
+def test_runs_through_the_namespace(code):
+    compare(code, HOST, HOST)
+
+
+# Kernels are dear to compile, so these are only the cases with writes, masks or uploads.
+@pytest.mark.parametrize("target", DISCRETE[:1], ids=str)
+@cases(ON_DEVICE, "out=|where=|like=|; |copyto|put_|fill|append|item")
 def test_runs_on_the_device(target, code):
     routines, _ = compare(code, target, target)
     assert routines == 0

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from types import EllipsisType, ModuleType
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias
+from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,8 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
     """An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like."""
 
     __slots__ = ("__weakref__", "_origin", "_tensor")
+    # Dask picks the chunk with the highest to work on two. An ndarray's is 0.
+    __array_priority__: ClassVar[float] = 1.0
 
     _tensor: Tensor
     # For the scalar guard: the array that this 0-d one is an element of, or is computed from.
@@ -136,6 +138,10 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
     @property
     def __sycl_usm_array_interface__(self) -> dict[str, Any]:
         return usm.interface(self._tensor)
+
+    @property
+    def __usm_ndarray__(self) -> Any:
+        return usm.as_dpnp(self)
 
     def __copy__(self) -> "GPUArray[ScalarT]":
         return derived(self._tensor.astype(self.dtype), (self,))

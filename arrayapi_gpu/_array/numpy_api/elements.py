@@ -9,6 +9,7 @@ import numpy as np
 from arrayapi_gpu._array.numpy_api.functions import forward, implements, require
 
 forward("isclose nonzero put_along_axis unravel_index")
+forward("lib.stride_tricks.sliding_window_view")
 forward("unique_all unique_counts unique_inverse unique_values")
 
 

@@ -1,22 +1,24 @@
 """NumPy's reductions, scans and statistics."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from arrayapi_gpu._array.numpy_api.functions import as_mask, forward, implements, require
+from arrayapi_gpu._array.numpy_api.functions import Function, as_mask, forward, implements, require
+from arrayapi_gpu._graph.dispatch import fit
 from arrayapi_gpu._layout import as_axes, reduced_shape
 
 forward("count_nonzero argmax argmin", "axis")
 forward("cumulative_sum cumulative_prod")
 forward("bincount median nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin")
-forward("nanprod nanstd nansum nanvar allclose")
+forward("nanprod nanstd nansum nanvar allclose gradient")
 
 
-def _axes(x: Any, axis: Any) -> tuple[int, ...]:
+def _axes(x: Any, axis: Any) -> Any:
     # NumPy lets a 0-d array be reduced along axis 0 or -1.
-    return () if not x.ndim and axis in (0, -1) else as_axes(axis, x.ndim)
+    return None if not x.ndim and axis in (0, -1) else axis
 
 
 def _masked(xp: Any, a: Any, where: Any, filler: Any) -> Any:
@@ -79,7 +81,7 @@ def _extreme(
         return fold(x, axis=axes, keepdims=keepdims)
     start = _start(xp, initial, x)
     if not x.size:
-        return xp.full(reduced_shape(x.shape, axes, keepdims), start)
+        return xp.full(reduced_shape(x.shape, as_axes(axes, x.ndim), keepdims), start)
     combine = xp.maximum if name == "max" else xp.minimum
     return combine(fold(_masked(xp, x, where, start), axis=axes, keepdims=keepdims), start)
 
@@ -187,6 +189,33 @@ def average(
     if not xp.all(scale):
         raise ZeroDivisionError("the weights sum to zero")
     return xp.sum(x * weights, axis=axis, keepdims=keepdims) / scale
+
+
+def _quantile(
+    function: Function,
+    xp: Any,
+    a: Any,
+    q: Any,
+    axis: Any = None,
+    *,
+    method: str = "linear",
+    **options: Any,
+) -> Any:
+    require(method in ("linear", "lower", "higher", "midpoint", "nearest"), f"method={method!r}")
+    x, name = xp.asarray(a), function.__name__.replace("percentile", "quantile")
+    require(x.size, "an empty array")
+    q = np.asarray(q) if isinstance(q, xp.GPUArray) else q
+    # NumPy's dtype depends on the method and on the type of `q`, so ask it.
+    dtype = fit(function(np.zeros(2, x.dtype), q, method=method).dtype, x.device)
+    if dtype.kind != "f" and method in ("linear", "midpoint"):
+        # Whole shares are the two ends, where there is nothing to interpolate.
+        method = "lower"
+    shares = np.asarray(q) / (1 if name == function.__name__ else 100)
+    return getattr(xp, name)(xp.asarray(x, dtype=dtype), shares, axis, method=method, **options)
+
+
+for _function in (np.quantile, np.nanquantile, np.percentile, np.nanpercentile):
+    implements(_function)(partial(_quantile, _function))
 
 
 @implements(np.cumsum)
