@@ -47,10 +47,12 @@ class Generator:
 
     def __init__(
         self,
-        seed: int | Sequence[int] | SeedSequence | None = None,
+        seed: int | Sequence[int] | GPUArray | SeedSequence | None = None,
         *,
         device: DeviceLike | None = None,
     ) -> None:
+        if isinstance(seed, GPUArray):
+            seed = seed._tensor.to_host().tolist()
         self._seed = seed if isinstance(seed, SeedSequence) else SeedSequence(seed)
         self._key = int(self._seed.generate_state(1, np.uint64)[0])
         self._device = None if device is None else Device(device)
@@ -155,12 +157,12 @@ class Generator:
         offsets = self._draw(philox.UP_TO, device, shape, word, largest)
         return wrap(dispatch.apply(table.ADD, in_dtype(offsets, dt.uint64), start).astype(kind))
 
-    def permutation(self, x: GPUArray | int, axis: int = 0) -> GPUArray:
+    def permutation(self, x: GPUArray | Sequence[Any] | int, axis: int = 0) -> GPUArray:
         """Return `x` shuffled along `axis`, or for an integer, ``arange(x)`` shuffled."""
         device = self._place(x)
         if isinstance(x, SupportsIndex) and not getattr(x, "ndim", 0):
             return wrap(self._order(device, operator.index(x)))
-        source = tensor_of(*_parameters(device, x))
+        source = tensor_of(*_parameters(device, list(x) if isinstance(x, range) else x))
         along = as_axis(axis, len(source.shape))
         return wrap(gather.gather(source, along, [self._order(device, source.shape[along])]))
 
@@ -211,7 +213,7 @@ class Generator:
 
 
 def default_rng(
-    seed: int | Sequence[int] | SeedSequence | Generator | None = None,
+    seed: int | Sequence[int] | GPUArray | SeedSequence | Generator | None = None,
     *,
     device: DeviceLike | None = None,
 ) -> Generator:

@@ -182,7 +182,7 @@ def test_integers_reach_both_ends(dtype):
     assert (x.dtype, int(xp.min(x)), int(xp.max(x))) == (dtype, low, high)
 
 
-def test_parameters_broadcast(device):
+def test_parameters_broadcast(each_schedule):
     rng, model = default_rng(8), default_rng(8, device=HOST)
     low, high = np.array([[-5], [0], [7]], np.int8), np.arange(8, 28, dtype=np.uint64)
     x = rng.integers(xp.asarray(low), high)
@@ -210,7 +210,7 @@ def test_permutation_of_an_array():
     x = np.arange(12).reshape(3, 4)
     order = xp.asnumpy(default_rng(1, device=HOST).permutation(np.int8(4)))
     assert_equal(default_rng(1, device=HOST).permutation(x, axis=-1), x[:, order])
-    assert_equal(default_rng(1, device=HOST).permutation([0, 1, 2, 3]), order)
+    assert_equal(default_rng(1, device=HOST).permutation(range(4)), order)
 
 
 def test_seeds_children_and_copies():
@@ -222,6 +222,7 @@ def test_seeds_children_and_copies():
         family = [rng, *rng.spawn(2), *rng.spawn(1), default_rng(), default_rng()]
         assert len({first(each) for each in family}) == 6
         assert default_rng(rng) is rng
+        assert first(default_rng(xp.asarray(3))) == first(default_rng(3))
         child = np.random.SeedSequence(3).spawn(1)[0]
         assert first(default_rng(3).spawn(1)[0]) == first(default_rng(child))
     rng = default_rng(1, device=HOST)
@@ -261,11 +262,11 @@ def test_bad_arguments(error, message, method, args):
         getattr(default_rng(0, device=HOST), method)(*args)
 
 
-def test_a_random_walk_is_the_same_everywhere(kernel_device):
+def test_a_random_walk_is_the_same_everywhere(each_schedule):
     def walk(device):
         rng, x = default_rng(1, device=device), xp.zeros(150, dtype=xp.float32, device=device)
         for _ in range(40):
             x = x * 0.5 + rng.random(150, xp.float32)
         return x + rng.random(dtype=xp.float32)
 
-    assert_equal(walk(kernel_device), walk(HOST))
+    assert_equal(walk(each_schedule), walk(HOST))

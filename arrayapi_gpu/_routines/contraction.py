@@ -36,9 +36,9 @@ class _Factor(NamedTuple):
 def contract(tensors: Sequence[Tensor], inputs: Sequence[Labels], output: Labels) -> Tensor:
     """Multiply tensors of one dtype, and sum over the labels that `output` lacks."""
     factors = list(map(_factor, tensors, inputs))
-    if len(factors) == 1 and not set(inputs[0]) <= set(output):
+    if len(factors) == 1 and set(factors[0].labels) <= set(output) < set(inputs[0]):
         # A sum is a new array even if it has one term.
-        factors[0] = factors[0]._replace(tensor=factors[0].tensor.astype(tensors[0].dtype))
+        return factors[0].arranged(*zip(output)).astype(tensors[0].dtype)
     factors = [_summed(each, _needed(factors, output, at)) for at, each in enumerate(factors)]
     while len(factors) > 1:
         pairs = itertools.combinations(range(len(factors)), 2)
