@@ -20,6 +20,7 @@ EXTENTS = (5, 17, 3, 1, 2, 4, 16, 33, 70, 300)
 MAX_SIZE = 30_000
 DTYPES = (xp.int32, xp.float32, xp.int64, xp.float64, xp.uint8, xp.int16, xp.bool)
 BINARY = ("add", "multiply", "subtract", "maximum", "minimum", "less", "not_equal")
+PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap", "maximum")
 REDUCTIONS = ("sum", "max", "min", "any", "all", "argmax", "argmin", "count_nonzero")
 
 
@@ -351,6 +352,61 @@ class Programs(RuleBasedStateMachine):
             xp.cumulative_sum(ours, axis=axis, include_initial=initial),
             _quietly(np.cumulative_sum, model, axis=axis, include_initial=initial),
         )
+
+    @rule(data=st.data(), mode=st.sampled_from(PAD_MODES), before=st.integers(0, 7))
+    def pad(self, data: st.DataObject, mode: Any, before: int) -> None:
+        ours, model = self.pick(data)
+        widths = (before, data.draw(st.integers(0, 3)))
+        if model.size and model.ndim and math.prod(n + 10 for n in model.shape) <= MAX_SIZE:
+            ours, model = xp.pad(ours, widths, mode), _quietly(np.pad, model, widths, mode)
+        self.keep(ours, model)
+
+    @rule(data=st.data(), flat=st.booleans())
+    def put_along(self, data: st.DataObject, flat: bool) -> None:
+        pair = self.writable(data)
+        if not (pair.model.size and pair.model.ndim):
+            return
+        axis = None if flat else data.draw(st.integers(0, pair.model.ndim - 1))
+        # Both the positions and the values may come from the array that is written.
+        sources = (self.cast(pair, xp.int32), self.partner(data, pair))
+        extent = pair.model.size if axis is None else pair.model.shape[axis]
+        index, model_index = (each % extent for each in sources[0])
+        values, model_values = sources[1]
+        if flat:
+            index, model_index = xp.reshape(index, -1), model_index.reshape(-1)
+            values = xp.reshape(xp.broadcast_to(values, pair.model.shape), -1)
+            model_values = np.broadcast_to(model_values, pair.model.shape).reshape(-1)
+        xp.put_along_axis(pair.ours, index, values, axis)
+        written = pair.model.copy()
+        np.put_along_axis(written, np.array(model_index), np.array(model_values), axis)
+        pair.model[...] = written
+
+    @rule(data=st.data(), how=st.sampled_from(("convolve", "bincount", "median", "einsum")))
+    def summarize(self, data: st.DataObject, how: str) -> None:
+        # Small whole numbers, whose sums and halves are exact.
+        pair = self.cast(self.cast(self.pick(data), xp.uint8), xp.int32)
+        results = []
+        module: Any
+        for module, x in zip((xp, np), pair, strict=True):
+            line = module.reshape(x, (-1,))
+            if how == "bincount" or not (pair.model.size and pair.model.ndim):
+                results.append(module.bincount(line))
+            elif how == "convolve":
+                results.append(module.convolve(line, line[:-6:-1], "same"))
+            elif how == "median":
+                results.append(module.median(module.astype(x, xp.float32), axis=0))
+            else:
+                results.append(module.einsum("i...,...i->...", x, module.moveaxis(x, 0, -1)))
+        self.keep(results[0], _quietly(np.asarray, results[1]))
+
+    @rule(data=st.data(), seed=st.integers(0, 9), whole=st.booleans())
+    def sample(self, data: st.DataObject, seed: int, whole: bool) -> None:
+        shape = self.pick(data, consume=False).model.shape
+        ours, eager = (
+            rng.integers(-9, 3 << 30, shape) if whole else rng.random(shape, xp.float32)
+            for rng in (xp.random.default_rng(seed, device=each) for each in (self.device, "host"))
+        )
+        self.keep(ours, xp.asnumpy(eager))
 
     @precondition(lambda self: len(self.pairs) > 1)
     @rule(data=st.data())
