@@ -62,10 +62,13 @@ def expand(template: str, dtype: DType, lanes: int, **names: str) -> str:
     return Template(template).substitute(placeholders(dtype, lanes), **names)
 
 
-def with_helpers(code: str, lanes: int) -> str:
-    """Put the prelude and every helper that `code` needs, in order of need, before it."""
+def with_helpers(code: str, lanes: int, own: dict[tuple[str, str], str] | None = None) -> str:
+    """Put the prelude and every helper that `code` needs, in order of need, before it.
+
+    `own` replaces sections, by name and dtype kind.
+    """
     defined: dict[tuple[str, str], str] = {}
-    sections = _sections(lanes > 1)
+    sections = _sections(lanes > 1) | (own or {})
 
     def define_all(text: str, within: tuple[str, str] | None) -> None:
         for reference in _REFERENCE.findall(text):
