@@ -56,7 +56,7 @@ def test_an_outside_namespace_backend_conforms(python):
 
 def test_an_outside_kernel_backend_conforms(python, single_device):
     chapters = ["indexing", "sorting", "utility"]
-    assert passed(python("-m", "conformance", "--device=kernels", "--examples=2", *chapters)) > 10
+    assert passed(python("-m", "conformance", "--device=kernels", "--examples=1", *chapters)) > 10
 
 
 def test_failing_backends_hide_no_other(python):

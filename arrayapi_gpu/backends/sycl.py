@@ -30,15 +30,15 @@ class SyclDriver:
     def __init__(
         self, device: dpctl.SyclDevice, *, discrete: bool, float64: bool, spirv: bool
     ) -> None:
-        self.device = device
-        self.info = _describe(device, discrete, float64)
+        self.device: Any = device
+        self.info: DeviceInfo = _describe(device, discrete, float64)
         level_zero = device.backend == dpctl.backend_type.level_zero
         # Level Zero takes no source.
-        self.spirv = spirv or level_zero
+        self.spirv: bool = spirv or level_zero
         self._options = f"-ze-{_EXACT}" if level_zero else f"-w -cl-{_EXACT}"
         # These name a kernel's entry in the disk cache, where SPIR-V must not pass for a binary.
-        self.build_options = f"{self._options} {'SPIR-V' if self.spirv else 'source'}"
-        self.guard = common.QueueGuard()
+        self.build_options: str = f"{self._options} {'SPIR-V' if self.spirv else 'source'}"
+        self.guard: common.QueueGuard = common.QueueGuard()
         self._queue: Queue | None = None
         self._opening = threading.Lock()
         # A kernel is loaded right after it is compiled, and dpctl never frees an OpenCL program.

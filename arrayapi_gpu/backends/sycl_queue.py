@@ -39,7 +39,7 @@ _pointer_type = _function("DPCTLUSM_GetPointerType", ctypes.c_int, 2)
 class Queue:
     def __init__(self, device: dpctl.SyclDevice) -> None:
         # This takes the platform's default context, which DLPack and dpnp use as well.
-        self.native = dpctl.SyclQueue(device, property="in_order")
+        self.native: Any = dpctl.SyclQueue(device, property="in_order")
         self._handle: int = self.native.addressof_ref()
         self._peers: dict[object, dpctl.SyclQueue] = {}
 
