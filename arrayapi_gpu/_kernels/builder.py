@@ -4,12 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._codegen.writer import Writer
+from arrayapi_gpu._kernels import bounds
 from arrayapi_gpu._kernels.arithmetic import Arithmetic, Type, is_number
+from arrayapi_gpu._kernels.bounds import UNKNOWN, Bounds
 from arrayapi_gpu._kernels.statements import Assign, Statement
 from arrayapi_gpu._ops import TypedOp
 
@@ -23,6 +27,8 @@ class Value:
 
     code: str
     type: Type
+    # These mean something only for int64, and for Python's int.
+    bounds: Bounds = UNKNOWN
 
 
 def is_scalar(value: object) -> bool:
@@ -80,7 +86,9 @@ class Builder(Arithmetic):
         """Return the same value, safe from later assignments to the variables that it reads."""
         if type(value) is tuple:
             return tuple(self.frozen(each, hint) for each in value)
-        return self.define(value.code, value.type, hint) if isinstance(value, Value) else value
+        if not isinstance(value, Value):
+            return value
+        return replace(self.define(value.code, value.type, hint), bounds=value.bounds)
 
     def named(self, value: Any) -> Any:
         """Return the same value, in a form that is cheap to write twice."""
@@ -108,9 +116,10 @@ class Builder(Arithmetic):
                 dt.element(value, dtype)
             return super().convert(value, target)
         if source is dtype:
-            return Value(value.code, target)
+            return replace(value, type=target)
         operand = self.named(value) if source.kind == "c" else value
-        return self._expression(self.c.cast(operand.code, source, dtype), target)
+        result = self._expression(self.c.cast(operand.code, source, dtype), target)
+        return replace(result, bounds=self.bounds(value)) if dtype is dt.int64 else result
 
     def compute(self, op: TypedOp, operands: list[Any]) -> Any:
         if not any(isinstance(each, Value) for each in operands):
@@ -119,7 +128,22 @@ class Builder(Arithmetic):
             self.code(self.named(each) if op.code.count(f"${name}") > 1 else each, dtype)
             for each, dtype, name in zip(operands, op.inputs, "abc", strict=False)
         ]
-        return self._expression(self.c.apply(op, *codes), op.dtype)
+        result = self._expression(self.c.apply(op, *codes), op.dtype)
+        if op.dtype is not dt.int64 or op.op not in bounds.RULES:
+            return result
+        known = bounds.derived(bounds.RULES[op.op], *map(self.bounds, operands))
+        return replace(result, bounds=known)
+
+    def bounds(self, value: Any) -> Bounds:
+        """Return the bounds that a number has once it is converted to int64."""
+        dtype = self.dtype(self.type_of(value))
+        if dtype.kind not in "iu":
+            return UNKNOWN
+        if not isinstance(value, Value):
+            return bounds.fixed(int(value), int(value))
+        if dtype.itemsize < 8:
+            return bounds.fixed(np.iinfo(dtype).min, np.iinfo(dtype).max)
+        return value.bounds if dtype is dt.int64 else UNKNOWN
 
     def _expression(self, code: str, of: Type) -> Value:
         if len(code) > _LONGEST_EXPRESSION:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 
 from arrayapi_gpu._codegen import library
 from arrayapi_gpu._codegen.writer import Writer
@@ -21,6 +22,7 @@ from arrayapi_gpu._kernels.statements import (
     Jump,
     Loop,
     Statement,
+    branches,
     escapes,
     has_barrier,
     simplified,
@@ -31,16 +33,26 @@ from arrayapi_gpu._kernels.translation import Translation
 _BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 _INT64_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"
 
+# With its parts apart, the x86 calling convention does not pack them into one register, which
+# would keep a compiler from running work-items side by side.
+_COMPLEX = """typedef struct {
+    $R re __attribute__((aligned(16))), im __attribute__((aligned(16)));
+} complex_$N;"""
+
 
 class KernelWriter(Writer):
-    def __init__(self, translation: Translation, parameters: Parameters) -> None:
+    def __init__(
+        self, translation: Translation, parameters: Parameters, checks: frozenset[int]
+    ) -> None:
         super().__init__()
         self.builder, self.memory = translation.builder, translation.memory
-        self.group, self.parameters = translation.group, parameters
+        self.group, self.parameters, self.checks = translation.group, parameters, checks
 
-    def source(self, name: str, *, padded: bool) -> str:
+    def source(self, name: str, padded: bool) -> str:
         (outermost,) = copy.deepcopy(self.builder.statements)
         assert isinstance(outermost, Block)
+        for branch in [each for statement in walk([outermost]) for each in branches(statement)]:
+            branch[:] = [each for each in branch if not self._is_needless(each)]
         body = simplified(outermost.body, RETURNED)
         scratch, start = list(self.memory.scratch), self._padding_test() if padded else "0"
         if has_barrier(body):
@@ -55,7 +67,11 @@ class KernelWriter(Writer):
             self._declare(body, scratch)
             self._statements(body)
         code = "\n".join(self.lines)
-        return library.with_helpers(f"{_INT64_ATOMICS}\n{code}" if "atom_" in code else code, 1)
+        code = f"{_INT64_ATOMICS}\n{code}" if re.search(r"\batom_[a-z]+\(", code) else code
+        return library.with_helpers(code, 1, {("complex", "c"): _COMPLEX})
+
+    def _is_needless(self, statement: Statement) -> bool:
+        return isinstance(statement, If) and statement.check not in (None, *self.checks)
 
     def _padding_test(self) -> str:
         last = len(self.group) - 1
@@ -71,9 +87,9 @@ class KernelWriter(Writer):
             self.expand(f"global {'' if p in self.memory.written else 'const '}$S *{p}", dtype)
             for p, dtype in self.parameters.pointers.items()
         ]
-        if self.memory.checks or self.memory.prints:
+        if self.checks or self.memory.prints:
             listed.append("global long *report")
-        if self.memory.checks:
+        if self.checks:
             self.line(reports.REPORT_FAILURE)
         if self.memory.prints:
             self.line(f"\n#define RECORD_LENGTH {reports.record_length(self.memory.prints)}")

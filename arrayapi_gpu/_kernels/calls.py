@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from arrayapi_gpu._kernels import functions, intrinsics
+from arrayapi_gpu._kernels import bounds, functions, intrinsics
 from arrayapi_gpu._kernels.arithmetic import Arithmetic, Function
 from arrayapi_gpu._kernels.builder import Value, describe
 from arrayapi_gpu._kernels.expressions import Expressions, as_constant
@@ -22,15 +22,8 @@ from arrayapi_gpu._layout import as_shape
 from arrayapi_gpu._namespace import data_types
 from arrayapi_gpu._ops import Op, table
 
-_POSITIONS: dict[Callable[..., int], str] = {
-    intrinsics.global_id: "(long)get_global_id({axis})",
-    intrinsics.local_id: "(long)get_local_id({axis})",
-    intrinsics.group_id: "(long)get_group_id({axis})",
-    intrinsics.num_groups: "(long)get_num_groups({axis})",
-    intrinsics.global_size: "args.ndrange{dimension}",
-    intrinsics.local_size: "",
-}
-_SIZES = (intrinsics.num_groups, intrinsics.global_size, intrinsics.local_size)
+_IDS = (intrinsics.global_id, intrinsics.local_id, intrinsics.group_id)
+_SIZES = (intrinsics.global_size, intrinsics.local_size, intrinsics.num_groups)
 _ATOMICS: dict[Callable[..., Any], Op | None] = {
     intrinsics.atomic_add: table.ADD,
     intrinsics.atomic_min: table.MINIMUM,
@@ -71,7 +64,7 @@ class Calls(Expressions):
             return self._len(self.reference(node.args[0]))
         if callee in _ATOMICS:
             return self._atomic(node, callee)
-        if callee in _POSITIONS:
+        if callee in _IDS or callee in _SIZES:
             return self._position(callee, self.value_of(node, callee).get("dimension", 0))
         if callee in _SCRATCH:
             return self._scratch(node, _SCRATCH[callee], **self.value_of(node, callee))
@@ -122,11 +115,18 @@ class Calls(Expressions):
         self.translation.rank_used = max(self.translation.rank_used, dimension + 1)
         if dimension >= len(group):
             return int(intrinsic in _SIZES)
-        if intrinsic is intrinsics.local_size:
-            return group[dimension]
         # Neighbours along OpenCL's first axis run together, so that is the last of C order.
-        code = _POSITIONS[intrinsic].format(axis=len(group) - 1 - dimension, dimension=dimension)
-        return Value(code, int)
+        code = f"(long)get_{intrinsic.__name__}({len(group) - 1 - dimension})"
+        items, size = self.translation.ndrange[dimension], group[dimension]
+        groups = bounds.derived(lambda n: (-(-n[0] // size),) * 2, items.bounds)
+        return {
+            intrinsics.global_id: Value(code, int, bounds.below(items.bounds)),
+            intrinsics.local_id: Value(code, int, bounds.fixed(0, size - 1)),
+            intrinsics.group_id: Value(code, int, bounds.below(groups)),
+            intrinsics.global_size: items,
+            intrinsics.local_size: size,
+            intrinsics.num_groups: Value(code, int, groups),
+        }[intrinsic]
 
     def _scratch(
         self, node: ast.Call, space: Literal["local", "private"], shape: Any, dtype: Any

@@ -5,30 +5,27 @@ import re
 from collections.abc import Callable
 from functools import lru_cache, partial, update_wrapper
 from types import FunctionType
-from typing import Any, NamedTuple, get_args, overload
+from typing import Any, get_args, overload
 
 from arrayapi_gpu._graph.executor import lock
-from arrayapi_gpu._kernels import geometry, intrinsics, launching
+from arrayapi_gpu._kernels import intrinsics
 from arrayapi_gpu._kernels.arguments import Arguments, Kind
 from arrayapi_gpu._kernels.definition import definition_of
-from arrayapi_gpu._kernels.geometry import Geometry, Request
+from arrayapi_gpu._kernels.geometry import Request
 from arrayapi_gpu._kernels.merging import same
+from arrayapi_gpu._kernels.plans import Plan, plan
 from arrayapi_gpu._kernels.specialization import Specialization, group_limit
 from arrayapi_gpu._layout import Shape, ShapeLike
 from arrayapi_gpu._runtime.device import Device
 
 _LAUNCH_OPTIONS = ("ndrange", "workgroupsize", "numworkgroups")
-_MAX_PLANS = 256
-
-
-class _Plan(NamedTuple):
-    specialization: Specialization
-    geometry: Geometry
-    sizes: tuple[Shape, Shape]
+_MAX_PLANS = 128
 
 
 class Kernel:
     """A function that runs once for each work-item. Make one with `kernel`."""
+
+    __wrapped__: Callable[..., None]
 
     def __init__(self, function: Callable[..., None], *, boundscheck: bool = True) -> None:
         if not isinstance(function, FunctionType):
@@ -48,7 +45,8 @@ class Kernel:
         self._constant = [_is_constant(each.annotation) for each in listed]
         self._captured: dict[tuple[int, str], tuple[Callable[[], Any], Any]] = {}
         self._specialize = lru_cache(_MAX_PLANS)(self._new_specialization)
-        self._plan = lru_cache(_MAX_PLANS)(self._new_plan)
+        # For each kind of launch: which of its numbers matter, and the plans by those numbers.
+        self._plans: dict[object, tuple[list[int], dict[tuple[int, ...], Plan]]] = {}
         update_wrapper(self, function, updated=())
 
     def __call__(
@@ -62,9 +60,7 @@ class Kernel:
     ) -> None:
         """Queue a run over `ndrange` work-items, or over `numworkgroups` whole groups."""
         arguments = self._arguments(args, named)
-        request = Request.of(ndrange, workgroupsize, numworkgroups)
-        specialization, shape, sizes = self._plan(arguments.device, arguments.kinds, request)
-        specialization.launch(arguments, shape, sizes)
+        self._plan(arguments, Request.of(ndrange, workgroupsize, numworkgroups)).launch(arguments)
 
     def source(
         self,
@@ -77,27 +73,25 @@ class Kernel:
     ) -> str:
         """Return the OpenCL C for these arguments and, if given, these options of a launch."""
         arguments = self._arguments(args, named)
-        device, kinds = arguments.device, arguments.kinds
         request = Request.of(ndrange, workgroupsize, numworkgroups)
-        if request.ndrange is request.groups is None:
-            group = request.group or device.heuristic_groupsize(self._rank(device, kinds))
-            specialization = self._specialize(device, kinds, group, True)
-        else:
-            specialization = self._plan(device, kinds, request).specialization
         with lock:
-            return specialization.source
+            if request.ndrange is not None or request.groups is not None:
+                return self._plan(arguments, request).source()
+            group = request.group or arguments.device.heuristic_groupsize(self._rank(arguments))
+            made = self._specialize(arguments.device, arguments.kinds, group)
+            return made.source(made.all_checks, padded=True)
 
     def max_work_group_size(self, /, *args: Any, **named: Any) -> int:
         """Return the most work-items that a group can have with these arguments."""
         arguments = self._arguments(args, named)
-        device, kinds = arguments.device, arguments.kinds
-        others, items = (1,) * (self._rank(device, kinds) - 1), group_limit(device)
         with lock:
-            while (limit := self._specialize(device, kinds, (*others, items), True).limit) < items:
-                if items == 1:
+            others, items = (1,) * (self._rank(arguments) - 1), group_limit(arguments.device)
+            while items:
+                made = self._specialize(arguments.device, arguments.kinds, (*others, items))
+                if (limit := made.limit(made.all_checks, padded=True)) >= items:
                     break
                 items = limit or items // 2
-        return min(items, limit)
+        return items
 
     def __repr__(self) -> str:
         return f"<kernel {self._name}>"
@@ -123,49 +117,34 @@ class Kernel:
         """Start again, since a constant or a helper is no longer what was compiled in."""
         with lock:
             self._specialize.cache_clear()
-            self._plan.cache_clear()
-            self._captured = {}
+            self._plans, self._captured = {}, {}
 
     def _new_specialization(
-        self, device: Device, kinds: tuple[Kind, ...], group: Shape, padded: bool
+        self, device: Device, kinds: tuple[Kind, ...], group: Shape
     ) -> Specialization:
-        fixed = self._function, self._names, self._boundscheck
-        with lock:
-            made = Specialization(*fixed, device, kinds, group, padded)
-            # A new dict, since other threads may be going through the old one.
-            self._captured = {**self._captured, **made.translation.captured}
+        made = Specialization(self._function, self._names, self._boundscheck, device, kinds, group)
+        # A new dict, since other threads may be going through the old one.
+        self._captured = self._captured | made.translation.captured
         return made
 
-    def _rank(self, device: Device, kinds: tuple[Kind, ...]) -> int:
-        group = (2, 2, 2)
-        return self._specialize(device, kinds, group, True).translation.rank_used
+    def _rank(self, arguments: Arguments) -> int:
+        """Return how many dimensions the kernel asks about."""
+        return self._specialize(arguments.device, arguments.kinds, (2, 2, 2)).translation.rank_used
 
-    def _new_plan(self, device: Device, kinds: tuple[Kind, ...], request: Request) -> _Plan:
-        limit = group_limit(device)
-        while True:
-            shape = geometry.choose(request, device, limit)
-            launching.check_group(self._name, shape, group_limit(device), device)
-            made = self._specialize(device, kinds, shape.group, shape.padded != shape.ndrange)
-            if 0 in shape.ndrange:
-                break
-            is_free = request.group is None and shape.items > 1
-            # On a CPU a group is one thread, whose atomics on local memory would only cost time.
-            if is_free and request.groups and made.memory.has_local_atomics and _is_cpu(device):
-                limit = 1
-                continue
-            with lock:
-                limit = made.limit
-            if shape.items <= limit:
-                break
-            if not is_free:
-                launching.check_local_memory(self._name, made.scratch_bytes("local"), device)
-                launching.check_group(self._name, shape, limit, device)
-            limit = limit or shape.items // 2
-        return _Plan(made, shape, (shape.padded[::-1], shape.group[::-1]))
-
-
-def _is_cpu(device: Device) -> bool:
-    return device._driver.info.shares_host_memory
+    def _plan(self, arguments: Arguments, request: Request) -> Plan:
+        key, number = (arguments.device, arguments.kinds, request), arguments.fields.__getitem__
+        reads, by_numbers = self._plans.get(key) or ([], {})
+        if (found := by_numbers.get(tuple(map(number, reads)))) is not None:
+            return found
+        with lock:
+            found = plan(self._name, partial(self._specialize, *key[:2]), arguments, request)
+            if len(by_numbers) >= _MAX_PLANS or not found.reads.issubset(reads):
+                reads, by_numbers = sorted(found.reads), {}
+            if len(self._plans) >= _MAX_PLANS:
+                self._plans = {}
+            by_numbers[tuple(map(number, reads))] = found
+            self._plans[key] = reads, by_numbers
+        return found
 
 
 def _is_constant(annotation: Any) -> bool:

@@ -2,12 +2,12 @@
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from arrayapi_gpu._kernels import merging
+from arrayapi_gpu._kernels import bounds, merging
 from arrayapi_gpu._kernels.arithmetic import Function
 from arrayapi_gpu._kernels.builder import Value, describe, is_scalar
 from arrayapi_gpu._kernels.calls import Calls
@@ -292,12 +292,12 @@ class Frame(Calls):
         with self.blaming(call):
             if not (isinstance(call, ast.Call) and self.reference(call.func) is range):
                 raise TypeError("a for loop in a kernel must be over a range")
-            bounds = list(map(self.value, call.args))
-            integers = all(is_scalar(each) and b.kind(each) in "iu" for each in bounds)
-            if call.keywords or not (integers and 1 <= len(bounds) <= 3):
+            given = list(map(self.value, call.args))
+            integers = all(is_scalar(each) and b.kind(each) in "iu" for each in given)
+            if call.keywords or not (integers and 1 <= len(given) <= 3):
                 raise TypeError("range takes one to three integers")
-            bounds = [b.convert(each, int) for each in bounds]
-            start, stop, step = (*([0, *bounds] if len(bounds) == 1 else bounds), 1)[:3]
+            given = [b.convert(each, int) for each in given]
+            start, stop, step = (*([0, *given] if len(given) == 1 else given), 1)[:3]
             if step == 0:
                 raise ValueError("range() arg 3 must not be zero")
         counter = b.variable("counter", int)
@@ -309,5 +309,8 @@ class Frame(Calls):
             test = f"({by} > 0 ? {i} < {end} : {by} < 0 && {i} > {end})"
             if self.memory.boundscheck:
                 check = Check(self.memory.kernel, self.definition.place(call), None)
-                self.memory.fail_if(f"{by} == 0", check)
-        return _Range(counter, test, f"{i} + {by}")
+                # A step is surely not 0 if an index of 0 is below it.
+                claim = bounds.Claim(bounds.fixed(0, 0), step.bounds)
+                self.memory.fail_if(f"{by} == 0", check, claim)
+        known = bounds.derived(bounds.counter, *map(b.bounds, (start, stop, step)))
+        return _Range(replace(counter, bounds=known), test, f"{i} + {by}")

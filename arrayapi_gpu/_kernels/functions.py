@@ -128,7 +128,13 @@ def _extreme(beats: Op, m: Arithmetic, first: Any, /, *others: Any) -> Any:
     """As in Python, and unlike `xp.maximum`, the first of unordered numbers wins."""
     if not others:
         raise TypeError("min and max take two or more numbers in a kernel")
-    return reduce(lambda a, b: m.apply(table.WHERE, _compare(m, beats, b, a), b, a), others, first)
+
+    def better(a: Any, b: Any) -> Any:
+        if m.type_of(a) is m.type_of(b) is int:
+            return m.apply(table.MAXIMUM if beats is table.GREATER else table.MINIMUM, a, b)
+        return m.apply(table.WHERE, _compare(m, beats, b, a), b, a)
+
+    return reduce(better, others, first)
 
 
 def _whole(op: Op, m: Arithmetic, x: Any, /) -> Any:

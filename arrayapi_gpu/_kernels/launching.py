@@ -1,24 +1,37 @@
 """Queueing a user's kernel in order with the pending expressions on its arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
+from arrayapi_gpu._errors import DeviceError
 from arrayapi_gpu._graph import pending, writes
-from arrayapi_gpu._graph.executor import evaluate
+from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
 from arrayapi_gpu._kernels.geometry import Geometry
 from arrayapi_gpu._runtime.device import Device
-from arrayapi_gpu.backends import Argument
+from arrayapi_gpu.backends import Argument, Program
 
 
-def check_writable(kernel: str, name: str, tensor: Tensor, *, is_copy: bool) -> None:
+@lru_cache(1024)
+def build(device: Device, source: str, name: str) -> Program:
+    if device._runtime is None:
+        raise DeviceError(f"{device} cannot run OpenCL C; a function under @kernel runs anywhere")
+    with lock:
+        return device._runtime.build(source, name)
+
+
+def check_writable(kernel: str, name: str, tensor: Tensor, is_copy: bool) -> None:
     if is_copy:
         raise TypeError(
             f"{kernel} writes to {name}, so that must be a GPUArray; "
             "writes to a copy of host data would be lost"
         )
-    lazy = isinstance(tensor, LazyTensor)
-    if not (tensor.writable if lazy else tensor.to_host(share=True).flags.writeable):  # type: ignore[attr-defined]
+    if type(tensor) is LazyTensor:
+        writable = tensor.writable
+    else:
+        writable = tensor.to_host(share=True).flags.writeable
+    if not writable:
         raise ValueError(f"argument {name} of {kernel}: {READ_ONLY}")
 
 
@@ -37,7 +50,7 @@ def check_group(kernel: str, geometry: Geometry, limit: int, device: Device) -> 
         )
 
 
-def buffers(tensors: Sequence[LazyTensor], written: Sequence[int]) -> tuple[list[Argument], bool]:
+def buffers(tensors: Sequence[LazyTensor], written: Iterable[int]) -> tuple[list[Argument], bool]:
     """Return pointers to the tensors' storages, and whether others can reach any. Hold `lock`."""
     for tensor in tensors:
         if not (tensor.base or tensor).node.stored:

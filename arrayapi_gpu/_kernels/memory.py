@@ -7,6 +7,7 @@ from typing import Any, Literal
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._kernels import functions, reports
+from arrayapi_gpu._kernels.bounds import Claim
 from arrayapi_gpu._kernels.builder import Builder, Value, describe, is_scalar
 from arrayapi_gpu._kernels.statements import FAILED, Assign, Effect, If, Jump
 from arrayapi_gpu._layout import Shape
@@ -41,6 +42,8 @@ class Memory:
     def __init__(self, builder: Builder, kernel: str, *, boundscheck: bool) -> None:
         self.builder, self.kernel, self.boundscheck = builder, kernel, boundscheck
         self.checks: list[reports.Check] = []
+        # For each check, what would make it needless.
+        self.claims: list[Claim] = []
         self.prints: list[reports.Print] = []
         self.scratch: list[Array] = []
         self.written: set[str] = set()
@@ -53,13 +56,14 @@ class Memory:
     def roll_back(self, checkpoint: tuple[int, ...]) -> None:
         """Forget what came of statements that are about to be translated again."""
         del self.checks[checkpoint[0] :], self.prints[checkpoint[1] :]
-        del self.scratch[checkpoint[2] :]
+        del self.claims[checkpoint[0] :], self.scratch[checkpoint[2] :]
 
-    def fail_if(self, test: str, check: reports.Check, index: str = "0", extent: str = "0") -> None:
-        """Stop the work-item, and have the host raise."""
+    def fail_if(self, test: str, check: reports.Check, claim: Claim, details: str = "0, 0") -> None:
+        """Stop the work-item, and have the host raise. `details` are an index and an extent."""
         self.checks.append(check)
-        report = Effect(f"report_failure(report, {len(self.checks)}, {index}, {extent});")
-        self.builder.emit(If(test, [report, Jump(FAILED)]))
+        self.claims.append(claim)
+        report = Effect(f"report_failure(report, {len(self.checks)}, {details});")
+        self.builder.emit(If(test, [report, Jump(FAILED)], check=len(self.checks)))
 
     def position(self, index: Any, axis: int, extent: Any, place: str) -> str:
         """Return the code of a checked index."""
@@ -68,14 +72,18 @@ class Memory:
             raise TypeError(f"an index must be an integer, got {describe(index)}")
         check = reports.Check(self.kernel, place, axis, b.kind(index) == "u")
         if isinstance(index, Value):
-            given = code = _c(b.named(b.convert(index, int)))
+            given = position = b.named(b.convert(index, int))
+        elif isinstance(extent, int) and -extent <= int(index) < extent:
+            return str(int(index) % extent)
         else:
-            given = b.code(int(index), int)
-            code = f"({_c(extent)} + {given})" if index < 0 else given
-            if isinstance(extent, int) and -extent <= int(index) < extent:
-                return str(int(index) % extent)
-        if self.boundscheck:
-            self.fail_if(f"(ulong){code} >= (ulong){_c(extent)}", check, given, _c(extent))
+            given = int(index)
+            position = b.apply(table.ADD, extent, given) if given < 0 else given
+        code = b.code(position, int)
+        # A constant that is out of bounds is a plain mistake, and free to report.
+        if self.boundscheck or not (isinstance(position, Value) or isinstance(extent, Value)):
+            claim = Claim(b.bounds(position), b.bounds(extent))
+            details = f"{b.code(given, int)}, {_c(extent)}"
+            self.fail_if(f"(ulong){code} >= (ulong){_c(extent)}", check, claim, details)
         return code
 
     def select(self, array: Array, key: Any, place: str, *, whole: bool = True) -> Array:

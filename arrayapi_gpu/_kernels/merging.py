@@ -1,9 +1,10 @@
 """Where paths through a kernel meet, a number gets the promotion of its types on those paths."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+from arrayapi_gpu._kernels import bounds
 from arrayapi_gpu._kernels.arithmetic import Arithmetic, Type, is_number
 from arrayapi_gpu._kernels.builder import Builder, Value, is_scalar
 
@@ -60,13 +61,14 @@ def united(builder: Builder, values: Sequence[Any], slot: Slots, path: tuple[int
     if not isinstance(first, Value) and all(same(first, each) for each in values):
         return first
     if all(map(is_scalar, values)):
-        return slot(path, builder.common_type([builder.type_of(each) for each in values]))
+        held = slot(path, builder.common_type([builder.type_of(each) for each in values]))
+        return replace(held, bounds=bounds.union([builder.bounds(each) for each in values]))
     return UNASSIGNED if any(each is UNASSIGNED for each in values) else CONFLICT
 
 
 def unsettled(builder: Builder, value: Any) -> Any:
     """Return stand-ins for the numbers of a variable that a loop will change."""
-    if type(value) is tuple:
+    if isinstance(value, tuple):
         return tuple(unsettled(builder, each) for each in value)
     return Value("", builder.type_of(value)) if is_scalar(value) else value
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType
+from arrayapi_gpu._kernels import bounds
 from arrayapi_gpu._kernels.arguments import ARRAY, CONSTANT, TUPLE, Arguments, Kind
 from arrayapi_gpu._kernels.arithmetic import Type
 from arrayapi_gpu._kernels.builder import Builder, Value
@@ -33,8 +34,7 @@ class Parameters:
         # For each pointer, its parameter's name and whether its array is a copy of host data.
         self.arrays: dict[str, tuple[str, bool]] = {}
         self.values = {name: self._value(name, k) for name, k in zip(names, kinds, strict=True)}
-        for dimension in range(rank):
-            self._field(f"ndrange{dimension}", int)
+        self.ndrange = tuple(self._field(f"ndrange{dimension}", int) for dimension in range(rank))
         self._struct = struct.Struct(self._format)
         if (nbytes := self._struct.size + 8 * (len(self.pointers) + 1)) > _MAX_BYTES:
             raise ValueError(f"the arguments take {nbytes} bytes, and the most is {_MAX_BYTES}")
@@ -67,7 +67,8 @@ class Parameters:
         # Each field fills whole longs, so that no compiler's padding matters.
         count = max(dtype.itemsize, 8) // dt.real_part(dtype).itemsize
         self.fields.append(c.expand(f"$S {name}{f'[{count}]' * (count > 1)};", dtype))
-        return Value(c.from_memory(dtype, lambda p: f"args.{name}{f'[{p}]' * (count > 1)}"), of)
+        code = c.from_memory(dtype, lambda p: f"args.{name}{f'[{p}]' * (count > 1)}")
+        return Value(code, of, bounds.number(len(self.fields) - 1) if of is int else bounds.UNKNOWN)
 
     def pack(self, numbers: list[Any]) -> bytes:
         for position, dtype in self._encoded:

@@ -9,7 +9,6 @@ import numpy as np
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._errors import DeviceError
 from arrayapi_gpu._graph.executor import lock
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
@@ -17,7 +16,6 @@ from arrayapi_gpu._kernels import geometry, launching, raw_signature
 from arrayapi_gpu._kernels.arguments import device_of, referent
 from arrayapi_gpu._kernels.geometry import Geometry, Request
 from arrayapi_gpu._kernels.raw_signature import Parameter, Signature
-from arrayapi_gpu._kernels.specialization import build
 from arrayapi_gpu._layout import ShapeLike
 from arrayapi_gpu._pointers import HostRef, ZePtr, ZeRef
 from arrayapi_gpu._routines import addressing, transfer
@@ -100,11 +98,7 @@ class RawKernel:
         return RawKernel, (self._source, self._name)
 
     def _build(self, device: Device, source: str) -> Program:
-        if device._runtime is None:
-            raise DeviceError(
-                f"{device} cannot run OpenCL C; a function under @kernel runs anywhere"
-            )
-        return build(device._runtime, source, self._name)
+        return launching.build(device, source, self._name)
 
     def _read_signature(self, device: Device) -> Signature:
         try:
@@ -135,7 +129,7 @@ class RawKernel:
             if type(converted) is LazyTensor:
                 if _is_written(parameter):
                     is_copy = isinstance(value, np.ndarray)
-                    launching.check_writable(self._name, parameter.name, converted, is_copy=is_copy)
+                    launching.check_writable(self._name, parameter.name, converted, is_copy)
                 if converted.layout.offset or parameter.space is None:
                     shifted.append(position)
             elif type(converted) is LocalMemory:

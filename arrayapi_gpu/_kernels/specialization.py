@@ -1,27 +1,25 @@
-"""A kernel for one device, one kind of arguments and one shape of work-group."""
+"""A kernel translated for one device, one kind of arguments and one shape of work-group."""
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from types import FunctionType
+from typing import Any
 
 import numpy as np
 
-from arrayapi_gpu._graph.executor import lock
-from arrayapi_gpu._kernels import host, launching, parameters
-from arrayapi_gpu._kernels.arguments import Arguments, Kind
+from arrayapi_gpu._kernels import launching
+from arrayapi_gpu._kernels.arguments import Kind
 from arrayapi_gpu._kernels.builder import Builder
 from arrayapi_gpu._kernels.c_source import KernelWriter
 from arrayapi_gpu._kernels.frame import Frame
-from arrayapi_gpu._kernels.geometry import Geometry
 from arrayapi_gpu._kernels.memory import Memory
+from arrayapi_gpu._kernels.parameters import Parameters
 from arrayapi_gpu._kernels.reports import Report
 from arrayapi_gpu._kernels.rewriting import HostFunction
 from arrayapi_gpu._kernels.translation import Translation
 from arrayapi_gpu._layout import Shape
-from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.device import Device
-from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 from arrayapi_gpu.backends import Program
 
 # A CPU runtime keeps private arrays on a thread's stack, and crashes if that overflows.
@@ -34,13 +32,9 @@ def group_limit(device: Device) -> int:
     return _HOST_GROUP_SIZE if device._runtime is None else device.max_group_size
 
 
-@lru_cache(1024)
-def build(runtime: KernelRuntime, source: str, name: str) -> Program:
-    with lock:
-        return runtime.build(source, name)
-
-
 class Specialization:
+    """`checks` are the numbers of the index checks that a launch needs."""
+
     def __init__(
         self,
         function: FunctionType,
@@ -49,34 +43,41 @@ class Specialization:
         device: Device,
         kinds: Sequence[Kind],
         group: Shape,
-        padded: bool,
     ) -> None:
-        self.name, self.device, self._padded = function.__name__, device, padded
+        self.name, self.device = function.__name__, device
         builder = Builder(float64=device.supports_float64)
         self._symbol = builder.name(self.name)
-        self._parameters = parameters.Parameters(builder, names, kinds, len(group))
+        self.parameters = Parameters(builder, names, kinds, len(group))
         self.memory = Memory(builder, self.name, boundscheck=boundscheck)
-        self.translation = Translation(builder, self.memory, group)
+        self.translation = Translation(builder, self.memory, group, self.parameters.ndrange)
         frame = Frame(self.translation, function)
         with np.errstate(all="ignore"):
-            frame.run(self._parameters.values)
+            frame.run(self.parameters.values)
         self._notes = frame.notes
-        arrays = enumerate(self._parameters.arrays.items())
-        self._written = {n: each for n, (pointer, each) in arrays if pointer in self.memory.written}
-        self._written_positions = list(self._written)
+        arrays = enumerate(self.parameters.arrays.items())
+        # For each array that is written, by its position: its name, and whether it is a copy.
+        self.written = {n: each for n, (pointer, each) in arrays if pointer in self.memory.written}
+        self.all_checks = frozenset(range(1, len(self.memory.checks) + 1))
+        self._programs: dict[tuple[frozenset[int], bool], Program] = {}
+
+    def needed_checks(self, numbers: Sequence[Any]) -> frozenset[int]:
+        claims = enumerate(self.memory.claims, 1)
+        return frozenset(number for number, claim in claims if not claim.holds(numbers))
 
     def scratch_bytes(self, space: str) -> int:
-        # A compiler may align each array.
-        return sum(-(-a.nbytes // 128) * 128 for a in self.memory.scratch if a.space == space)
+        return sum(array.nbytes for array in self.memory.scratch if array.space == space)
 
-    @cached_property
-    def source(self) -> str:
-        writer = KernelWriter(self.translation, self._parameters)
-        return writer.source(self._symbol, padded=self._padded)
+    def source(self, checks: frozenset[int], *, padded: bool) -> str:
+        return KernelWriter(self.translation, self.parameters, checks).source(self._symbol, padded)
 
-    @cached_property
-    def limit(self) -> int:
-        """The most work-items that a group can have, or 0 if one of this size cannot run."""
+    def program(self, checks: frozenset[int], *, padded: bool) -> Program:
+        if (checks, padded) not in self._programs:
+            source = self.source(checks, padded=padded)
+            self._programs[checks, padded] = launching.build(self.device, source, self._symbol)
+        return self._programs[checks, padded]
+
+    def limit(self, checks: frozenset[int], *, padded: bool) -> int:
+        """Return the most work-items for a group, or 0 if this one needs too much local memory."""
         private = self.scratch_bytes("private")
         if private > _MAX_PRIVATE_BYTES:
             raise ValueError(
@@ -88,40 +89,13 @@ class Specialization:
             return limit
         if self.scratch_bytes("local") > self.device._driver.info.local_memory_bytes:
             return 0
-        return min(limit, self._program.max_group_size)
+        return min(limit, self.program(checks, padded=padded).max_group_size)
 
     @cached_property
-    def _program(self) -> Program:
-        return build(self.device._runtime, self.source, self._symbol)
+    def report(self) -> Report:
+        assert self.device._runtime is not None
+        return Report(self.device._runtime, self.memory.checks, self.memory.prints)
 
     @cached_property
-    def _report(self) -> Report | None:
-        runtime, checks, prints = self.device._runtime, self.memory.checks, self.memory.prints
-        return Report(runtime, checks, prints) if runtime and (checks or prints) else None
-
-    @cached_property
-    def _on_host(self) -> HostFunction:
+    def on_host(self) -> HostFunction:
         return HostFunction(self._notes)
-
-    def launch(self, arguments: Arguments, geometry: Geometry, sizes: tuple[Shape, Shape]) -> None:
-        """Run the kernel. `sizes` are the global and the local size, in OpenCL's order."""
-        tensors, runtime = arguments.tensors, self.device._runtime
-        for position, (name, is_copy) in self._written.items():
-            launching.check_writable(self.name, name, tensors[position], is_copy=is_copy)
-        if 0 in geometry.ndrange:
-            return
-        if runtime is None:
-            host.run(self._on_host, self.name, geometry, parameters.on_host(arguments))
-            return
-        numbers = self._parameters.pack([*arguments.fields, *geometry.ndrange])
-        with lock:
-            passed, must_wait = launching.buffers(tensors, self._written_positions)
-            if report := self._report:
-                passed.append(report.pointer)
-                runtime.deferred_checks[report] = report
-                must_wait = must_wait or bool(report.prints)
-            passed.append(numbers)
-            self._program.launch(*sizes, passed)
-            counters.kernels_launched += 1
-            if must_wait:
-                runtime.wait()

@@ -47,6 +47,8 @@ class If:
     test: str
     body: list["Statement"] = field(default_factory=list)
     otherwise: list["Statement"] = field(default_factory=list)
+    # The number of the check that this is, if it is one.
+    check: int | None = None
 
 
 @dataclass(eq=False)

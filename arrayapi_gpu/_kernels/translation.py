@@ -7,7 +7,7 @@ from types import FunctionType
 from typing import Any
 
 from arrayapi_gpu._kernels.arithmetic import Function
-from arrayapi_gpu._kernels.builder import Builder
+from arrayapi_gpu._kernels.builder import Builder, Value
 from arrayapi_gpu._kernels.definition import Definition
 from arrayapi_gpu._kernels.memory import Memory
 from arrayapi_gpu._layout import Shape
@@ -34,6 +34,7 @@ class Translation:
     builder: Builder
     memory: Memory
     group: Shape
+    ndrange: tuple[Value, ...]
     # How many dimensions the kernel asks about.
     rank_used: int = 1
     # How to read again each outside name that was compiled in, and the value that it had.

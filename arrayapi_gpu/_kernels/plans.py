@@ -1,0 +1,81 @@
+"""A launch with all that can be worked out beforehand."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from arrayapi_gpu._graph.executor import lock
+from arrayapi_gpu._kernels import geometry, host, launching, parameters
+from arrayapi_gpu._kernels.arguments import Arguments
+from arrayapi_gpu._kernels.geometry import Geometry, Request
+from arrayapi_gpu._kernels.specialization import Specialization, group_limit
+from arrayapi_gpu._layout import Shape
+from arrayapi_gpu._runtime.counters import counters
+
+# Gives the kernel for a shape of work-group.
+Specializer: TypeAlias = Callable[[Shape], Specialization]
+
+
+class Plan:
+    def __init__(self, kernel: Specialization, shape: Geometry, arguments: Arguments) -> None:
+        self.kernel, self.geometry, self._runtime = kernel, shape, kernel.device._runtime
+        self.padded = shape.padded != shape.ndrange
+        self._sizes = shape.padded[::-1], shape.group[::-1]
+        self._is_empty = 0 in shape.ndrange
+        self.checks = kernel.all_checks
+        # The positions of the arguments' numbers on which the choice of checks depends.
+        self.reads: set[int] = set()
+        if self._runtime is not None:
+            self.checks = kernel.needed_checks([*arguments.fields, *shape.ndrange])
+            reads = (n for claim in kernel.memory.claims for each in claim for n in each.reads)
+            self.reads = {n for n in reads if n < len(arguments.fields)}
+        self._prints = bool(kernel.memory.prints)
+
+    def source(self) -> str:
+        return self.kernel.source(self.checks, padded=self.padded)
+
+    def launch(self, arguments: Arguments) -> None:
+        kernel, runtime, tensors = self.kernel, self._runtime, arguments.tensors
+        for position, (name, is_copy) in kernel.written.items():
+            launching.check_writable(kernel.name, name, tensors[position], is_copy)
+        if self._is_empty:
+            return
+        if runtime is None:
+            host.run(kernel.on_host, kernel.name, self.geometry, parameters.on_host(arguments))
+            return
+        numbers = kernel.parameters.pack([*arguments.fields, *self.geometry.ndrange])
+        with lock:
+            program = kernel.program(self.checks, padded=self.padded)
+            passed, is_shared = launching.buffers(tensors, kernel.written)
+            if self.checks or self._prints:
+                report = runtime.deferred_checks[kernel.report] = kernel.report
+                passed.append(report.pointer)
+            passed.append(numbers)
+            program.launch(*self._sizes, passed)
+            counters.kernels_launched += 1
+            if is_shared or self._prints:
+                runtime.wait()
+
+
+def plan(name: str, specialize: Specializer, arguments: Arguments, request: Request) -> Plan:
+    """Settle the work-groups. A kernel's limits are known only once it is compiled for some."""
+    device = arguments.device
+    limit = group_limit(device)
+    while True:
+        shape = geometry.choose(request, device, limit)
+        launching.check_group(name, shape, group_limit(device), device)
+        made = Plan(kernel := specialize(shape.group), shape, arguments)
+        if 0 in shape.ndrange:
+            return made
+        can_shrink = request.group is None and shape.items > 1
+        # On a CPU a group is one thread, whose atomics on local memory would only cost time.
+        contends = kernel.memory.has_local_atomics and device._driver.info.shares_host_memory
+        if can_shrink and contends and request.groups:
+            limit = 1
+            continue
+        limit = kernel.limit(made.checks, padded=made.padded)
+        if shape.items <= limit:
+            return made
+        if not can_shrink:
+            launching.check_local_memory(name, kernel.scratch_bytes("local"), device)
+            launching.check_group(name, shape, limit, device)
+        limit = limit or shape.items // 2
