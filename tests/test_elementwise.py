@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 import arrayapi_gpu as xp
+from conformance import accuracy
 from conformance.accuracy import DTYPES as FLOATING
-from conformance.accuracy import FUNCTIONS
 from conftest import FIXTURES, OPENCL
 
+# Those of `xp.special` have tests of their own.
+FUNCTIONS = {name: each for name, each in accuracy.FUNCTIONS.items() if "." not in name}
 INTEGERS = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
 ALL = ["bool", *INTEGERS, *FLOATING]
 

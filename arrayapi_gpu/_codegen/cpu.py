@@ -14,7 +14,6 @@ from typing import ClassVar
 from arrayapi_gpu import _ir as ir
 from arrayapi_gpu._codegen.emitter import Emitter
 from arrayapi_gpu._codegen.schedule import Geometry, Schedule
-from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._ops.op import resolve
 
@@ -109,7 +108,7 @@ class _CpuEmitter(Emitter):
 
     def emit_limit(self, room: str) -> None:
         # As a branch, this stays off the path from one turn of the loop to the next.
-        self.line(f"if (__builtin_expect({room} < count, 0)) count = {room};")
+        self.line(f"if (RARELY({room} < count)) count = {room};")
 
     def emit_interleaved(self, loop: ir.Loop, ways: int) -> None:
         i, names = loop.variable, {loop.variable, "count"}
@@ -181,9 +180,13 @@ class _CpuEmitter(Emitter):
         step = f"($T)($S){self.size(position.index.lane_step)}"
         return self.expand(f"{first} + TO($T, LANE) * {step}", position.dtype)
 
-    def in_live_lanes(self, dtype: DType, new: str, old: str) -> str:
+    def in_live_lanes(self, accumulator: ir.Accumulator, source: str) -> str:
+        dtype, term = accumulator.op.dtype, f"{accumulator.name}_term"
         where = resolve(table.WHERE, (dtype, dtype, dtype))
-        return self.apply(where, "TRUTH(LANE < (int16)count)", f"({new})", old)
+        masked = self.apply(where, "TRUTH(LANE < (int16)count)", term, self.identity(accumulator))
+        self.line(f"{self.type(dtype)} {term} = {source};")
+        self.line(f"if (RARELY(count < {_LANES})) {term} = {masked};")
+        return term
 
     def emit_combine(self, accumulator: ir.Accumulator) -> None:
         name, op = accumulator.name, accumulator.op

@@ -9,7 +9,6 @@ from arrayapi_gpu import _ir as ir
 from arrayapi_gpu._codegen import library
 from arrayapi_gpu._codegen.schedule import KERNEL_NAME
 from arrayapi_gpu._codegen.writer import Writer
-from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._ops import table
 
 # Floating sums go into a fresh partial sum this often, which keeps rounding errors small.
@@ -47,8 +46,9 @@ class Emitter(Writer, ABC):
     def position(self, position: ir.Position) -> str:
         return f"({self.type(position.dtype)})({self.index(position.index)})"
 
-    def in_live_lanes(self, dtype: DType, new: str, old: str) -> str:
-        return new
+    def in_live_lanes(self, accumulator: ir.Accumulator, source: str) -> str:
+        """Name a value that is `source`, but leaves the accumulator as it is in idle lanes."""
+        return source
 
     def source(self) -> str:
         kernel = self.kernel
@@ -118,7 +118,7 @@ class Emitter(Writer, ABC):
 
     def emit_loop(self, loop: ir.Loop) -> None:
         for each in loop.accumulators:
-            start = self.constant(each.reduction.identity(each.op.dtype), each.op.dtype)
+            start = self.identity(each)
             self.line(f"{self.type(each.op.dtype)} {each.name} = {start};")
             if _sums_in_blocks(each):
                 self.line(f"{self.type(each.op.dtype)} {each.name}_blocks = {start};")
@@ -137,12 +137,11 @@ class Emitter(Writer, ABC):
 
     def emit_accumulate(self, accumulator: ir.Accumulator, source: str) -> None:
         name, op = accumulator.name, accumulator.op
-        updated = self.apply(op, name, source)
         if accumulator.over_lanes:
-            updated = self.in_live_lanes(op.dtype, updated, name)
-        self.line(f"{name} = {updated};")
+            source = self.in_live_lanes(accumulator, source)
+        self.line(f"{name} = {self.apply(op, name, source)};")
         if _sums_in_blocks(accumulator):
-            with self.block(f"if (++{name}_terms % {_SUM_BLOCK} == 0)"):
+            with self.block(f"if (RARELY(++{name}_terms % {_SUM_BLOCK} == 0))"):
                 self.line(f"{name}_blocks = {self.apply(op, name + '_blocks', name)};")
                 self.line(f"{name} = {self.constant(0, op.dtype)};")
 
@@ -153,6 +152,10 @@ class Emitter(Writer, ABC):
             self.line(f"{flat} /= {self.size(extent)};")
         if axes:
             self.line(f"const index_t {axes[0][0]} = {flat};")
+
+    def identity(self, accumulator: ir.Accumulator) -> str:
+        dtype = accumulator.op.dtype
+        return self.constant(accumulator.reduction.identity(dtype), dtype)
 
     def bounds(self, loop: ir.Loop) -> tuple[str, str]:
         if loop.chunk is None:

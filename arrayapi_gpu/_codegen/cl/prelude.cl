@@ -6,6 +6,7 @@
 #define TO(type, x) ((type)(x))
 #define TRUTH(test) ((char)-(test))
 #define ANY(test) (test)
+#define RARELY(test) (test)
 #define IS_INF(x) (fabs(x) == INFINITY)
 #define IS_FINITE(x) (fabs(x) < INFINITY)
 
@@ -15,6 +16,7 @@
 #define TO(type, x) __builtin_convertvector(x, type)
 #define TRUTH(test) TO(char16, test)
 #define ANY(test) any(test)
+#define RARELY(test) __builtin_expect(test, 0)
 #define IS_INF(x) (fabs(x) == INFINITY)
 #define IS_FINITE(x) (fabs(x) < INFINITY)
 #define LANE (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)

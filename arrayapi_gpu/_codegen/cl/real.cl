@@ -51,7 +51,7 @@ HELPER $T log1p_$N($T a) { return fabs(a) < ($T)$TINY ? a : log1p(a); }
 HELPER $T logaddexp_$N($T a, $T b) {
     // Equal infinities must not be subtracted.
     const $T gap = a == b ? ($T)0 : fabs(a - b);
-    return maximum_$N(a, b) + log1p(exp(-gap));
+    return maximum_$N(a, b) + log1p(exp_$N(-gap));
 }
 
 //: sin,cos,tan f scalar
