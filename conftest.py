@@ -1,6 +1,7 @@
 """The devices that tests run on, and the Hypothesis settings that they share."""
 
 import os
+import platform
 from functools import partial
 
 import pytest
@@ -13,6 +14,9 @@ settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+# Intel builds dpctl and dpnp for x86-64 only.
+collect_ignore_glob = [] if platform.machine() in ("x86_64", "AMD64") else ["*/test_*sycl*.py"]
 
 REAL = [device for device in xp.devices() if device.backend in ("opencl", "host")]
 REAL = [device for device in REAL if device._driver.info.kind != "simulator"]
