@@ -1,20 +1,35 @@
 """Special functions, named as in `scipy.special`. Integers give the default floating dtype."""
 
+import importlib
+
 from arrayapi_gpu._array import GPUArray, Operand, derived, operands, tensor_of
 from arrayapi_gpu._graph.dispatch import apply
-from arrayapi_gpu._ops import table
+from arrayapi_gpu._ops import Op, table
+from arrayapi_gpu._routines.launching import on_host
 
 __all__ = ["erf", "erfc", "expit", "gamma", "gammaln", "logit", "ndtr", "xlogy"]
 
 
+def _real_or_complex(op: Op, x: GPUArray) -> GPUArray:
+    tensor = tensor_of(x)
+    if tensor.dtype.kind != "c":
+        return derived(apply(op, tensor), (x,))
+    # SciPy hands every call of these to this module, the complex ones too.
+    try:
+        function = getattr(importlib.import_module("scipy.special"), op.name)
+    except ModuleNotFoundError:
+        raise TypeError(f"{op.name} of {tensor.dtype} numbers needs SciPy; install it") from None
+    return derived(on_host(function, tensor)[0], (x,))
+
+
 def erf(x: GPUArray, /) -> GPUArray:
     """Return the error function."""
-    return derived(apply(table.ERF, tensor_of(x)), (x,))
+    return _real_or_complex(table.ERF, x)
 
 
 def erfc(x: GPUArray, /) -> GPUArray:
     """Return ``1 - erf(x)``, accurately even where it is tiny."""
-    return derived(apply(table.ERFC, tensor_of(x)), (x,))
+    return _real_or_complex(table.ERFC, x)
 
 
 def expit(x: GPUArray, /) -> GPUArray:
@@ -24,7 +39,7 @@ def expit(x: GPUArray, /) -> GPUArray:
 
 def gamma(x: GPUArray, /) -> GPUArray:
     """Return the gamma function. It is NaN at the negative integers."""
-    return derived(apply(table.GAMMA, tensor_of(x)), (x,))
+    return _real_or_complex(table.GAMMA, x)
 
 
 def gammaln(x: GPUArray, /) -> GPUArray:
@@ -39,7 +54,7 @@ def logit(x: GPUArray, /) -> GPUArray:
 
 def ndtr(x: GPUArray, /) -> GPUArray:
     """Return the probability that a standard normal variable is below `x`."""
-    return derived(apply(table.NDTR, tensor_of(x)), (x,))
+    return _real_or_complex(table.NDTR, x)
 
 
 def xlogy(x: Operand, y: Operand, /) -> GPUArray:

@@ -1,6 +1,7 @@
 """The special functions' exact values. `test_accuracy.py` measures the others."""
 
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -77,5 +78,10 @@ def test_any_shape_and_dtype_on_the_host(name):
     assert_equal(function(x[3, 4]), function(x)[3, 4])
     assert function(x[:0]).shape == (0, 200)
     assert function(xp.astype(x, xp.int8)).dtype == xp.float64
-    with pytest.raises(TypeError, match="not defined for complex64"):
-        function(x * 1j)
+
+
+@pytest.mark.parametrize(("name", "message"), [("erf", "needs SciPy"), ("expit", "not defined")])
+def test_complex_numbers_without_scipy(monkeypatch, name, message):
+    monkeypatch.setitem(sys.modules, "scipy.special", None)
+    with pytest.raises(TypeError, match=message):
+        getattr(xp.special, name)(xp.asarray([1j]))

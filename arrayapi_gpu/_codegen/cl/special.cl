@@ -41,13 +41,13 @@ HELPER $T gamma_$N($T a) {
     const $S pi = 3.14159265358979323846$F, vanishes = $BITS == 32 ? 45 : 200;
     const $T size = minimum_$N(fabs(a), ($T)vanishes), whole = rint(size), part = size - whole;
     // Products go as far as factorials are exact.
-    $T near = exp(log_gamma_near_two_$N(part)) * rising_$N(whole, part, 24), far = 1;
+    $T near = exp_$N(log_gamma_near_two_$N(part)) * rising_$N(whole, part, 24), far = 1;
     near /= whole < ($T)2 ? 1 + part : ($T)1;
     if (ANY(whole >= ($T)24)) {
         // As two factors, it does not overflow while its reciprocal is still above 0.
         far = pow_$N(whole >= ($T)24 ? size : ($T)1, size * 0.5f - 0.25f);
-        const $T series = 2.50662827463100050242$F * exp(stirling_$N(size));
-        near = whole >= ($T)24 ? far * exp(-size) * series : near;
+        const $T series = 2.50662827463100050242$F * exp_$N(stirling_$N(size));
+        near = whole >= ($T)24 ? far * exp_$N(-size) * series : near;
     }
     $T value = near * far / (whole == ($T)0 ? a : ($T)1);
     const $M reflects = a < ($T)-1e-20f;
@@ -65,7 +65,7 @@ HELPER $T gammaln_$N($T a) {
     const $S pi = 3.14159265358979323846$F;
     const $T size = fabs(a), whole = rint(size), part = size - whole;
     const $M small = whole < ($T)11;
-    const $T logarithm = log(small && whole > ($T)0 ? rising_$N(whole, part, 11) : size);
+    const $T logarithm = log_$N(small && whole > ($T)0 ? rising_$N(whole, part, 11) : size);
     $T value = (size - 0.5f) * (logarithm - 1) + (0.41893853320467274178$F + stirling_$N(size));
     if (ANY(small)) {
         const $T down = log1p_$N(whole < ($T)2 ? part : ($T)0);
@@ -74,7 +74,7 @@ HELPER $T gammaln_$N($T a) {
     }
     const $M reflects = a < ($T)-1e-16f;
     if (ANY(reflects)) {
-        const $T reflected = -log(fabs(a * sin_$N(pi * part)) / pi) - value;
+        const $T reflected = -log_$N(fabs(a * sin_$N(pi * part)) / pi) - value;
         value = reflects ? (part == ($T)0 ? ($T)INFINITY : reflected) : value;
     }
     return IS_INF(a) ? a : value;
@@ -92,7 +92,7 @@ HELPER $T ndtr_$N($T a) {
 
 //: expit f
 HELPER $T expit_$N($T a) {
-    const $T small = exp(-fabs(a));
+    const $T small = exp_$N(-fabs(a));
     return (a < ($T)0 ? small : ($T)1) / (1 + small);
 }
 
@@ -100,11 +100,11 @@ HELPER $T expit_$N($T a) {
 // Near a half the odds are near 1, and their logarithm would lose digits.
 HELPER $T logit_$N($T a) {
     const $T odds = (a < ($T)0.25f ? a : 2 * a - 1) / (1 - a);
-    return a < ($T)0.25f ? log(odds) : log1p(odds);
+    return a < ($T)0.25f ? log_$N(odds) : log1p(odds);
 }
 
 //: xlogy f
-HELPER $T xlogy_$N($T a, $T b) { return a == ($T)0 && b == b ? ($T)0 : a * log(b); }
+HELPER $T xlogy_$N($T a, $T b) { return a == ($T)0 && b == b ? ($T)0 : a * log_$N(b); }
 
 //: xlogy c
 HELPER $T xlogy_$N($T a, $T b) {
