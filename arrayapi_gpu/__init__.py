@@ -141,7 +141,7 @@ from arrayapi_gpu._namespace.elementwise import (
     tanh,
     trunc,
 )
-from arrayapi_gpu._namespace.grids import gradient, transpose
+from arrayapi_gpu._namespace.grids import gradient, logspace, transpose
 from arrayapi_gpu._namespace.indexing import take, take_along_axis
 from arrayapi_gpu._namespace.inspection import __array_namespace_info__
 from arrayapi_gpu._namespace.linear_algebra import matmul, matrix_transpose, tensordot, vecdot
@@ -345,6 +345,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "logspace",
     "matmul",
     "matrix_transpose",
     "max",
