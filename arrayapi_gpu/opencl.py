@@ -1,5 +1,6 @@
 """Exchanging arrays with pyopencl, with no copy. Import this module by name: it loads pyopencl."""
 
+import os
 import weakref
 from typing import Any
 
@@ -34,18 +35,24 @@ class _Loan:
     def __init__(self, lease: Lease) -> None:
         self.queues: set[cl.CommandQueue] = set()
         self.events: list[cl.Event] = []
-        # At exit this could be a forked child, which would wait for ever.
-        weakref.finalize(self, self._end, self.queues, self.events, lease).atexit = False
+        weakref.finalize(
+            self, self._end, self.queues, self.events, lease, os.getpid()
+        ).atexit = False
 
     @staticmethod
-    def _end(queues: set[cl.CommandQueue], events: list[cl.Event], lease: Lease) -> None:
+    def _end(
+        queues: set[cl.CommandQueue], events: list[cl.Event], lease: Lease, process: int
+    ) -> None:
+        # A forked child would wait for ever.
+        if os.getpid() != process:
+            return
         try:
             if events:
                 cl.wait_for_events(events)
             for queue in queues:
                 queue.finish()
         except KeyboardInterrupt:
-            _Loan._end(queues, events, lease)
+            _Loan._end(queues, events, lease, process)
             resend_interrupt()
 
 

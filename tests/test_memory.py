@@ -1,6 +1,7 @@
 """Allocating each kind of memory, locking arrays, and steering the pool."""
 
 import dataclasses
+import sys
 
 import numpy as np
 import pytest
@@ -160,3 +161,40 @@ def test_a_lock_outlasts_its_array(device):
     assert_array_equal(unsafe_wrap(ZePtr[f32](address), 4), [2, 3, 4, 5])
     memory.unlock(ZePtr(address))
     assert memory.info().buffers_locked == before.buffers_locked
+
+
+def test_neighbouring_imports_have_locks_of_their_own(shared_device):
+    data = bytearray(256)
+    start = -int(HostPtr(data)) % 128
+    sources = [np.frombuffer(data, f32, 2, start + offset) for offset in (0, 8)]
+    first, second = (xp.from_dlpack(each) for each in sources)
+    addresses = [int(memory.lock(first))]
+    assert not memory.is_locked(second)
+    addresses.append(int(memory.lock(second)))
+    memory.unlock(ZePtr(addresses[1]))
+    assert (memory.is_locked(first), memory.is_locked(second)) == (True, False)
+    memory.unlock(first)
+
+
+def test_any_address_within_an_array_unlocks_it(device):
+    x = xp.asarray(np.zeros(4, f32))
+    address = int(memory.lock(x[2:]))
+    assert not memory.is_locked(ZePtr(address + 8))
+    memory.unlock(ZePtr(address))
+    assert not memory.is_locked(x)
+
+
+def test_a_freed_pointer_does_not_keep_its_memory_from_the_driver(device):
+    p = memory.allocate(1 << 16, f32)
+    listed, allocation = {p}, p.allocation
+    memory.free(p)
+    memory.gc()
+    unshared = object()
+    assert sys.getrefcount(allocation) == sys.getrefcount(unshared)
+    assert p in listed
+
+
+def test_the_host_keeps_only_a_share_of_its_real_memory(capsys):
+    assert memory.get_idle_limit("host") < xp.Device("host").memory_bytes < 1 << 50
+    memory.print_info("host")
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["device", "host"]

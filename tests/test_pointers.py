@@ -13,6 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import arrayapi_gpu as xp
+from arrayapi_gpu._graph import writes
 from arrayapi_gpu.backends import opencl
 from arrayapi_gpu.pointers import (
     ZE_NULL,
@@ -301,3 +302,59 @@ def test_kernels_with_no_svm_take_aligned_offsets(no_svm):
     assert_array_equal(np.flatnonzero(xp.asnumpy(x) < 0), [1024])
     with pytest.raises(ValueError, match=r"multiple of \d+ bytes, not at 4;"):
         set_through(no_svm, pointer(x, 1))
+
+
+def test_an_element_type_may_be_a_name_or_an_annotation():
+    assert ZePtr["float32"](8).dtype == xp.float32
+    for annotation in (ZePtr["np.float32"], ZePtr[np.floating], ZePtr[f32 | i32]):
+        with pytest.raises(TypeError, match="dtype"):
+            annotation(8)
+
+
+@pytest.mark.parametrize("kind", [HostPtr, PtrOrZePtr, RefOrZeRef])
+@pytest.mark.parametrize("refer", [ctypes.byref, ctypes.pointer])
+def test_the_references_of_ctypes_are_host_pointers(kind, refer):
+    number, row = ctypes.c_float(), (ctypes.c_float * 2)()
+    for target in (number, row):
+        assert kind[f32].from_param(refer(target)).value == ctypes.addressof(target)
+        with pytest.raises(TypeError, match="expected int32 elements"):
+            kind[i32].from_param(refer(target))
+
+
+def test_tables_of_addresses_are_void_and_objects_are_refused():
+    table = (ctypes.c_void_p * 3)()
+    assert HostPtr(table) == HostPtr(ctypes.byref(table)) == HostPtr(ctypes.addressof(table))
+    assert HostPtr(table).dtype is None
+    with pytest.raises(TypeError, match="Python objects"):
+        HostPtr(np.zeros(2, [("name", object)]))
+
+
+def test_an_extra_owner_leaves_the_bounds_known():
+    with pytest.raises(ValueError, match="do not fit"):
+        unsafe_wrap(HostPtr(np.ones(2), owner="another"), 3)
+
+
+def test_wrapping_read_only_memory_gives_a_read_only_array(device):
+    data = np.frombuffer(bytes(16), f32)
+    sources = [
+        HostPtr(data),
+        pointer(xp.from_dlpack(data)),
+        pointer(xp.broadcast_to(ramp(4), (2, 4))),
+    ]
+    for source in sources:
+        with pytest.raises(ValueError, match="read-only"):
+            unsafe_wrap(source, 4)[0] = 1
+
+
+def test_a_reader_recorded_while_a_pointer_is_taken_keeps_its_value(each_schedule, monkeypatch):
+    x, readers, settle = ramp(4), [], writes.make_exclusive
+
+    def settle_then_let_another_thread_record(storage):
+        settle(storage)
+        if not readers:
+            readers.append(x + 1)
+
+    monkeypatch.setattr(writes, "make_exclusive", settle_then_let_another_thread_record)
+    memcpy(x, np.zeros(4, f32), 16, PtrOrZePtr)
+    assert_array_equal(x, [0, 0, 0, 0])
+    assert_array_equal(readers[0], [1, 2, 3, 4])

@@ -158,3 +158,40 @@ def test_threads_never_get_the_same_block():
         list(threads.map(work, range(8)))
     pool.trim(0)
     assert pool.usage() == (0, 0, 0, 0)
+
+
+def test_a_finalizer_may_use_the_pool_in_the_middle_of_a_change():
+    class Finalizing(SmallDriver):
+        def free(self, pointer):
+            super().free(pointer)
+            if len(self.freed) == 1:
+                inner.append(pool.allocate(2048))
+                pool.trim(0)
+
+    def work():
+        pool.allocate(1024)
+        pool.trim(0)
+
+    pool, inner = Pool(Finalizing()), []
+    # It would be left waiting for itself.
+    (thread := threading.Thread(target=work, daemon=True)).start()
+    thread.join(20)
+    assert pool.usage() == (2048, 1, 2048, 1)
+    inner.clear()
+    assert pool.usage() == (0, 0, 0, 0)
+
+
+def test_a_launch_from_a_signal_handler_leaves_the_arguments_of_another(best_device):
+    source = "kernel void put(global int *out, int value) { *out = value; }"
+    program = best_device._driver.compile(source, "put")
+    outer, inner = (xp.asarray(np.zeros(2, np.int32)) for _ in range(2))
+
+    class Interrupted(list):
+        def __iter__(self):
+            yield self[0]
+            if not inner[0]:
+                program.launch((1,), (1,), [xp.pointers.pointer(inner), np.int32(2).tobytes()])
+            yield self[1]
+
+    program.launch((1,), (1,), Interrupted([xp.pointers.pointer(outer), np.int32(1).tobytes()]))
+    assert (int(outer[0]), int(inner[0])) == (1, 2)

@@ -24,7 +24,6 @@ class Lease:
         with lock:
             # The holder may write at any time, so pending readers get their values first.
             writes.make_exclusive(storage)
-            storage.runtime.driver.synchronize()
             self.buffer: Buffer = storage.node.value
             self.pointer: ZePtr[Any] = self.buffer.pointer
             storage.node.depth = pending.SHARED
@@ -32,6 +31,9 @@ class Lease:
                 self.buffer.leases = set()
             # Unlike a count and a `__del__`, this holds whatever Ctrl-C or other threads do.
             self.buffer.leases.add(weakref.ref(self, self.buffer.leases.discard))
+            # Recording takes no lock, so other threads may have added readers until just now.
+            writes.make_exclusive(storage)
+            storage.runtime.driver.synchronize()
 
 
 def give_address(storage: Storage, allocator: Allocator) -> None:

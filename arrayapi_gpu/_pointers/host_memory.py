@@ -11,7 +11,8 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._pointers.claims import Claim
 
-_C_POINTERS = (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer)
+_BYREF = type(ctypes.byref(ctypes.c_int()))
+C_POINTERS = (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer, _BYREF)
 
 
 def address_of(array: NDArray[Any]) -> int:
@@ -26,12 +27,17 @@ def bytes_at(address: int, nbytes: int, owner: object) -> NDArray[np.uint8]:
 
 def as_array(source: Any) -> NDArray[Any] | None:
     """View a NumPy array or a buffer, or return None for anything else."""
-    if isinstance(source, (np.generic, *_C_POINTERS)):
+    if isinstance(source, (np.generic, *C_POINTERS)):
         return None
     try:
         array = source if isinstance(source, np.ndarray) else np.asarray(memoryview(source))
     except TypeError:
         return None
+    except ValueError:
+        # NumPy has no dtype for the format of C's pointers.
+        array = np.frombuffer(source, "V1")
+    if array.dtype.hasobject:
+        raise TypeError("C code cannot be given an array of Python objects")
     if np.ma.isMaskedArray(array) or not array.dtype.isnative:
         raise TypeError("C code cannot read a masked or a byte-swapped array; convert it first")
     return array
@@ -39,15 +45,28 @@ def as_array(source: Any) -> NDArray[Any] | None:
 
 def locate(source: Any) -> tuple[int, DType | None, object] | None:
     """Return the address, element type and owner of an array, a buffer or a ctypes pointer."""
-    if isinstance(source, _C_POINTERS):
-        typed = isinstance(source, ctypes._Pointer)
-        dtype = _element(np.dtype(source._type_)) if typed else None
-        return ctypes.cast(source, ctypes.c_void_p).value or 0, dtype, source
+    if isinstance(source, C_POINTERS):
+        return _address_in(source), _pointee(source), source
     if (array := as_array(source)) is None:
         return None
     if not (array.flags.c_contiguous or array.flags.f_contiguous):
         raise ValueError("a pointer needs a contiguous array; use np.ascontiguousarray first")
-    return address_of(array), _element(array.dtype), Claim(array, array.nbytes)
+    claim = Claim(array, array.nbytes, writable=array.flags.writeable)
+    return address_of(array), _element(array.dtype), claim
+
+
+def _address_in(pointer: Any) -> int:
+    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
+
+
+def _pointee(pointer: Any) -> DType | None:
+    if not isinstance(pointer, ctypes._Pointer | _BYREF):
+        return None
+    kind = type(pointer._obj) if isinstance(pointer, _BYREF) else pointer._type_
+    while issubclass(kind, ctypes.Array):
+        kind = kind._type_
+    is_number = issubclass(kind, ctypes._SimpleCData) and not issubclass(kind, C_POINTERS)
+    return _element(np.dtype(kind)) if is_number else None
 
 
 def _element(dtype: DType) -> DType | None:

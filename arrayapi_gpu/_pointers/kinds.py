@@ -32,7 +32,7 @@ from arrayapi_gpu._pointers.typed import (
     is_device_array,
 )
 
-_HostObject: TypeAlias = "bytes | bytearray | memoryview | ctypes._CData"
+_HostObject: TypeAlias = "bytes | bytearray | memoryview | ctypes._CData | ctypes._CArgObject"
 _ADDRESSES = 1 << 8 * ctypes.sizeof(ctypes.c_void_p)
 _new = object.__new__
 
@@ -45,7 +45,7 @@ class RefOrZeRef(Typed[T]):
     @overload
     def __new__(cls, source: "ZePtr[T]", /) -> "ZePtr[T]": ...
     @overload
-    def __new__(cls, source: "HostPtr[T]", /) -> "HostPtr[T]": ...
+    def __new__(cls, source: "HostPtr[T] | ctypes._CArgObject", /) -> "HostPtr[T]": ...
     @overload
     def __new__(cls, source: "ZeRefArray[T] | DeviceArray[T]", /) -> "ZeRefArray[T]": ...
     @overload
@@ -61,6 +61,8 @@ class RefOrZeRef(Typed[T]):
     def _convert(cls, source: Any, dtype: DType | None) -> Any:
         if isinstance(source, PtrOrZePtr):
             return source._typed(dtype)
+        if isinstance(source, host_memory.C_POINTERS):
+            return HostPtr._convert(source, dtype)
         on_device = isinstance(source, ZeRef) or is_device_array(source)
         return (ZeRef if on_device else HostRef)._convert(source, dtype)
 
@@ -142,9 +144,12 @@ class PtrOrZePtr(RefOrZeRef[T]):
             self.allocation, self.offset, self.base_address, self.dtype, owner, device
         )
 
-    def keeper(self) -> object:
-        """Return what keeps the memory alive even past `memory.free`. Raise if that is too late."""
-        return self.owner.copy() if isinstance(self.owner, Claim) else self.owner
+    def keeper(self, *others: object) -> object:
+        """Return what keeps `others` and the memory alive, even past `memory.free`.
+
+        Raise if it has been freed already.
+        """
+        return self.owner.copy(*others) if isinstance(self.owner, Claim) else (self.owner, *others)
 
     def _typed(self, dtype: DType | None) -> Any:
         check_element(self.dtype, dtype)
@@ -156,7 +161,7 @@ class PtrOrZePtr(RefOrZeRef[T]):
         return cast
 
     def _reach(self) -> tuple[int, object]:
-        return self.address, (self.allocation, self.keeper())
+        return self.address, self.keeper(self.allocation)
 
     @property
     def address(self) -> int:
@@ -207,7 +212,8 @@ class PtrOrZePtr(RefOrZeRef[T]):
         return type(other) is type(self) and self._place() == other._place()
 
     def __hash__(self) -> int:
-        return hash(self._place())
+        # Without the buffer, which `memory.free` takes away.
+        return hash(self._place()[1])
 
     def __lt__(self, other: Self) -> bool:
         return self - other < 0 if isinstance(other, PtrOrZePtr) else NotImplemented
@@ -276,7 +282,7 @@ class HostPtr(PtrOrZePtr[T]):
         if isinstance(source, int | np.integer):
             return cls._at(source, dtype, owner)
         made = cls._convert(source, dtype)
-        return made if owner is None else made.owned_by((made.keeper(), owner))
+        return made if owner is None else made.owned_by(made.keeper(owner))
 
     @classmethod
     def _convert(cls, source: Any, dtype: DType | None) -> Any:

@@ -16,6 +16,16 @@ U = TypeVar("U", bound=np.generic)
 ElementType: TypeAlias = type[U] | np.dtype[U]
 Index: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...]
 
+_FAMILIES = (
+    np.number,
+    np.integer,
+    np.signedinteger,
+    np.unsignedinteger,
+    np.inexact,
+    np.floating,
+    np.complexfloating,
+)
+
 
 class DeviceArray(Protocol[T]):
     """All that pointers know about arrays."""
@@ -82,10 +92,11 @@ class Typed(Generic[T]):
     dtype: np.dtype[T] | None
 
     def __class_getitem__(cls, element: Any) -> GenericAlias:
-        # Type variables and forward references occur only in annotations.
-        if isinstance(element, TypeVar | str):
+        if isinstance(element, TypeVar):
             return GenericAlias(cls, element)
-        element_dtype(element)
+        # An annotation may hold a forward reference, a union or a family. Only using it is wrong.
+        if isinstance(element, type | np.dtype) and not any(element is each for each in _FAMILIES):
+            element_dtype(element)
         return _Specialized(cls, element)
 
     @classmethod

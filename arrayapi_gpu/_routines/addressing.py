@@ -14,6 +14,7 @@ from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Layout, Shape, c_strides
 from arrayapi_gpu._pointers import ZE_NULL, Claim, HostPtr, PtrOrZePtr, ZePtr
+from arrayapi_gpu._pointers.host_memory import bytes_at
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu._runtime.pool import Allocator
 from arrayapi_gpu.backends import AddressableMemory, KernelDriver
@@ -42,21 +43,26 @@ def host_array(tensor: Tensor) -> NDArray[Any]:
     return tensor.to_host(share=True)
 
 
-def _whole_bounds(array: NDArray[Any]) -> tuple[int, int]:
-    """Return the addresses at which the array that `array` is a view of starts and ends."""
+def _whole(array: NDArray[Any]) -> NDArray[Any]:
     while isinstance(array.base, np.ndarray):
         array = array.base
-    return byte_bounds(array)
+    return array
 
 
-def storage_start(tensor: Tensor) -> ZePtr[Any] | None:
-    """Say where the tensor's storage is, if it has been computed, without holding it there."""
-    if 0 in tensor.shape:
-        return ZE_NULL
-    if not isinstance(tensor, LazyTensor):
-        return ZePtr(_whole_bounds(tensor.to_host(share=True))[0])
-    node = tensor.storage.node
-    return node.value.pointer if node.stored else None
+def memory_of(source: Tensor | ZePtr[Any]) -> object:
+    """Return what all views of an array and all pointers from them have in common, or None.
+
+    An address would not do: different imports can start in one aligned block.
+    """
+    if isinstance(source, ZePtr):
+        held = source.owner.held if isinstance(source.owner, Claim) else None
+        if isinstance(held, sharing.Lease):
+            return held.buffer
+        return held if isinstance(held, np.ndarray) else None
+    if not isinstance(source, LazyTensor):
+        return _whole(source.to_host(share=True))
+    node = source.storage.node
+    return node.value if node.stored else None
 
 
 def pointer(tensor: Tensor, index: tuple[int, ...] | None) -> ZePtr[Any]:
@@ -71,9 +77,9 @@ def pointer(tensor: Tensor, index: tuple[int, ...] | None) -> ZePtr[Any]:
     else:
         array = tensor.to_host(share=True)
         _check_dense(index is not None or array.flags.c_contiguous)
-        strides, (low, high) = array.strides, _whole_bounds(array)
-        start = ZePtr.into(HostPtr(low, array), low)
-        first = start.owned_by(Claim(array, high - low), tensor.device)
+        strides, (low, high) = array.strides, byte_bounds(whole := _whole(array))
+        claim = Claim(whole, high - low, writable=array.flags.writeable)
+        first = ZePtr.into(HostPtr(low, whole), low).owned_by(claim, tensor.device)
         first += HostPtr.of(array).address - low
     return first.cast(tensor.dtype) + sum(map(int.__mul__, index or (), strides))
 
@@ -93,7 +99,9 @@ def _storage_pointer(tensor: LazyTensor) -> ZePtr[Any]:
         if allocator := address_allocator(tensor.device):
             sharing.give_address(storage, allocator)
         lease = sharing.Lease(storage)
-        claim = Claim(lease, storage.node.nbytes, unified=_is_unified(tensor))
+        claim = Claim(
+            lease, storage.node.nbytes, unified=_is_unified(tensor), writable=tensor.writable
+        )
     return lease.pointer.owned_by(claim, tensor.device)
 
 
@@ -119,7 +127,7 @@ def wrap(
     owner: object,
 ) -> Tensor:
     """Make a tensor on the memory at `first`, which keeps that and `owner`. Strides are bytes."""
-    keeper, width = first.keeper(), require(dtype, device).itemsize
+    held, width = first.keeper(first.allocation, owner), require(dtype, device).itemsize
     if 0 in shape:
         return tensor_type(device).empty(device, shape, dtype)
     if not first:
@@ -132,25 +140,28 @@ def wrap(
     layout = Layout(shape, steps, 0)
     low, high = layout.span()
     lowest, nbytes = first + low * width, (high - low + 1) * width
-    if isinstance(keeper, Claim):
-        keeper.check(lowest.offset, nbytes)
-    held = keeper.copy(owner) if isinstance(keeper, Claim) else (keeper, owner)
+    if isinstance(held, Claim):
+        held.check(lowest.offset, nbytes)
+    writable = not isinstance(held, Claim) or held.writable
     driver = device._driver
     known = isinstance(first, ZePtr) and first.allocation is not None and first.device is device
     if known and isinstance(driver, KernelDriver) and not first.offset % width:
         start = first.owned_by(held)
     elif driver.info.shares_host_memory and _is_on_host(first):
-        memory = HostPtr(lowest.address, (first.allocation, held)).as_bytes(nbytes)
+        memory = bytes_at(lowest.address, nbytes, held)
+        if not writable:
+            memory.flags.writeable = False
         array = np.ndarray(shape, dtype, memory, -low * width, tuple(n * width for n in steps))
         return tensor_type(device).from_host(device, array, share=True)
     elif isinstance(first, ZePtr) and isinstance(driver, KernelDriver):
         check_usable(first, device)
-        start = ZePtr(lowest.address).owned_by((first.allocation, held)) + -low * width
+        # The claim's bounds do not hold for this pointer's offset, so it is only kept.
+        start = ZePtr(lowest.address).owned_by((held,)) + -low * width
     else:
         raise ValueError(f"{device} cannot use this memory without a copy")
     assert isinstance(start, ZePtr)
     node, layout = sharing.borrow(start, layout, dtype)
-    return LazyTensor(device, node)._view(layout)
+    return LazyTensor(device, node)._view(layout, writable=writable)
 
 
 def _is_on_host(pointer: PtrOrZePtr[Any]) -> bool:

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeAlias
 
+from arrayapi_gpu import _forks
 from arrayapi_gpu._codegen import PADDING
 from arrayapi_gpu._pointers import ZePtr
 from arrayapi_gpu.backends import Driver
@@ -82,10 +83,14 @@ class Pool:
         self._freeing: _Block | None = None
         self._changing = False
         self._lock = threading.Lock()
+        _forks.in_every_child(self._lock._at_fork_reinit)  # type: ignore[attr-defined]
+        # The thread that took the lock last, and what it allocated while it was holding it.
+        self._holder = threading.get_ident()
+        self._unlisted: list[Buffer] = []
 
     @property
     def bytes_in_use(self) -> int:
-        if self._returned or self._changing:
+        if self._returned or self._changing or self._unlisted:
             self._tidy()
         return self._bytes_lent
 
@@ -114,19 +119,26 @@ class Pool:
 
     def retire(self, buffer: Buffer) -> None:
         """Have `buffer` go back to the driver, rather than be reused."""
-        with self._lock:
-            self._lent[weakref.ref(buffer)].shelf = None
+        if block := self._lent.get(weakref.ref(buffer)):
+            block.shelf = None
 
-    def trim(self, idle_bytes: int) -> int:
-        """Free idle blocks until this much is left at most. Return how much was freed."""
-        with self._lock:
-            before = self._bytes
-            self._begin()
-            self._trim(idle_bytes)
-            self._changing = False
-            return before - self._bytes
+    def trim(self, idle_bytes: int) -> None:
+        """Free idle blocks until this much is left at most."""
+        if not self._is_reentered():
+            with self._lock:
+                self._begin()
+                self._trim(idle_bytes)
+                self._changing = False
+
+    def _is_reentered(self) -> bool:
+        """Whether this is a signal handler or a finalizer, run in the middle of a change."""
+        return self._lock.locked() and self._holder == threading.get_ident()
 
     def _lend(self, capacity: int, allocator: Allocator | None) -> Buffer | None:
+        if self._lock.locked() and self._is_reentered():
+            fresh = (allocator or self._driver.allocate)(capacity + PADDING)
+            self._unlisted.append(buffer := Buffer(fresh, capacity, self))
+            return buffer
         shelf = capacity if allocator is None else (capacity, allocator)
         with self._lock:
             self._begin()
@@ -165,7 +177,9 @@ class Pool:
 
     def _begin(self) -> None:
         """Start a change, by bringing everything up to date."""
-        if self._changing:
+        self._holder = threading.get_ident()
+        if self._changing or self._unlisted:
+            self._changing = True
             self._rebuild()
         self._changing = True
         while self._returned:
@@ -179,12 +193,19 @@ class Pool:
             # The driver may not have waited for the work that uses it.
             self._driver.synchronize()
         self._freeing = None
+        while self._unlisted:
+            self._list(self._unlisted[0])
+            del self._unlisted[0]
         self._lent = {loan: block for loan, block in self._lent.items() if loan() is not None}
         self._bytes = sum(block.capacity for block in self._blocks)
         self._bytes_lent = sum(block.capacity for block in self._lent.values())
         self._idle = {}
         for block in self._blocks.difference(self._lent.values()):
             self._shelve(block)
+
+    def _list(self, buffer: Buffer) -> None:
+        loan = weakref.ref(buffer, self._returned.append)
+        self._blocks.add(self._lent.setdefault(loan, _Block(buffer.pointer, buffer.capacity, None)))
 
     def _shelve(self, block: _Block) -> None:
         if block.shelf is None:

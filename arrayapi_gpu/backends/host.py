@@ -20,7 +20,10 @@ class HostDriver:
         kind="host",
         platform="NumPy",
         driver_version=np.__version__,
-        memory_bytes=sys.maxsize,
+        # Windows has no `sysconf`.
+        memory_bytes=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        if hasattr(os, "sysconf")
+        else sys.maxsize,
         max_allocation_bytes=sys.maxsize,
         compute_units=os.cpu_count() or 1,
         supports_float64=True,

@@ -174,6 +174,7 @@ class OpenCLProgram:
         self.max_group_size: int = kernel.get_work_group_info(
             cl.kernel_work_group_info.WORK_GROUP_SIZE, driver.device
         )
+        self._launches = 0
 
     def binary(self) -> bytes:
         return bytes(self._program.get_info(cl.program_info.BINARIES)[0])
@@ -186,18 +187,22 @@ class OpenCLProgram:
         parts = []
         try:
             with driver.queuing:
-                for position, argument in enumerate(arguments):
-                    if isinstance(argument, bytes):
-                        # `set_arg` takes 13 µs to find out that bytes are not a buffer object.
-                        kernel._set_arg_buf(position, argument)
-                    elif not isinstance(argument, ZePtr):
-                        kernel.set_arg(position, cl.LocalMemory(argument.nbytes))
-                    elif argument.offset or argument.allocation is None:
-                        parts.append(self._part(argument))
-                        kernel.set_arg(position, parts[-1])
-                    else:
-                        kernel.set_arg(position, argument.allocation)
-                cl.enqueue_nd_range_kernel(driver.queue, kernel, global_size, local_size)  # type: ignore[arg-type]
+                queue, turn = driver.queue, -1
+                # A signal handler or a finalizer may launch this kernel meanwhile.
+                while turn != self._launches:
+                    turn = self._launches = self._launches + 1
+                    for position, argument in enumerate(arguments):
+                        if isinstance(argument, bytes):
+                            # `set_arg` takes 13 µs to find out that bytes are not a buffer.
+                            kernel._set_arg_buf(position, argument)
+                        elif not isinstance(argument, ZePtr):
+                            kernel.set_arg(position, cl.LocalMemory(argument.nbytes))
+                        elif argument.offset or argument.allocation is None:
+                            parts.append(self._part(argument))
+                            kernel.set_arg(position, parts[-1])
+                        else:
+                            kernel.set_arg(position, argument.allocation)
+                cl.enqueue_nd_range_kernel(queue, kernel, global_size, local_size)  # type: ignore[arg-type]
         except cl.MemoryError as error:
             raise MemoryError(f"{driver.info.name} is out of memory: {error}") from error
         except cl.Error as error:

@@ -26,7 +26,7 @@ OnDevice: TypeAlias = Literal["device", "unified"]
 OnHost: TypeAlias = Literal["pinned", "host"]
 
 # What `allocate` has handed out and `free` has not had back.
-unfreed: dict[PtrOrZePtr[Any], Claim] = {}
+unfreed: dict[PtrOrZePtr[Any], PtrOrZePtr[Any]] = {}
 
 
 def chosen(device: DeviceLike | None) -> Device:
@@ -114,10 +114,10 @@ def allocate(
     """Allocate `count` uninitialized elements or, with no `dtype`, bytes, until `free`."""
     element = element_dtype(dtype)
     nbytes = as_count(count, "count") * (1 if element is None else element.itemsize)
-    pointer: Any = _reserve(nbytes, kind, chosen(device))
-    typed = pointer.cast(element)
-    unfreed[typed] = pointer.owner
-    return typed
+    untyped: Any = _reserve(nbytes, kind, chosen(device))
+    pointer = untyped.cast(element)
+    unfreed[pointer] = pointer
+    return pointer
 
 
 def free(ptr: PtrOrZePtr[Any], /) -> None:
@@ -128,9 +128,14 @@ def free(ptr: PtrOrZePtr[Any], /) -> None:
         return
     # This refuses a freed pointer even if its address has since been handed out again.
     ptr.keeper()
-    if (claim := unfreed.pop(ptr, None)) is None:
+    if (original := unfreed.pop(ptr, None)) is None:
         raise ValueError(f"{ptr} is not what allocate returned, or has been freed already")
-    claim.held = None
+    assert isinstance(original.owner, Claim)
+    original.owner.held = None
+    # Otherwise the caller's variable would keep the driver from getting the memory back.
+    original.allocation = object()
+    if ptr.owner is original.owner:
+        ptr.allocation = original.allocation
 
 
 @overload

@@ -2,9 +2,9 @@
 
 import gc as collector
 from dataclasses import astuple, dataclass
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
-from arrayapi_gpu._runtime.device import Device, DeviceLike, devices, get_device
+from arrayapi_gpu._runtime.device import Device, DeviceLike, devices
 from arrayapi_gpu.memory._allocation import as_count, chosen, pool_of, unfreed
 from arrayapi_gpu.memory._locks import locked
 
@@ -27,19 +27,20 @@ class MemoryInfo:
 
 def info(device: DeviceLike | None = None) -> MemoryInfo:
     """Count the memory of `device`, by default the current one. Pending values take none."""
-    target, held = chosen(device), [*unfreed.copy().items(), *locked.copy().items()]
-    sizes = [claim.nbytes for pointer, claim in held if pointer.device is target]
+    target, held = chosen(device), [*unfreed.copy(), *locked.copy().values()]
+    claims: list[Any] = [pointer.owner for pointer in held if pointer.device is target]
+    sizes = [claim.nbytes for claim in claims]
     return MemoryInfo(target, *pool_of(target).usage(), sum(sizes), len(sizes))
 
 
-def print_info() -> None:
-    """Print a table of `info` for the current device, and all others that hold memory."""
+def print_info(device: DeviceLike | None = None) -> None:
+    """Print a table of `info` for `device`, or for the current one and all that hold memory."""
     lines = [f"{'device':12}" + "".join(f"{s:>18}{'buffers':>9}" for s in _HEADINGS)]
-    for device in devices():
-        counts = astuple(info(device))[1:]
-        if any(counts) or device is get_device():
+    for each in devices() if device is None else [Device(device)]:
+        counts = astuple(info(each))[1:]
+        if any(counts) or each is chosen(device):
             pairs = zip(counts[::2], counts[1::2], strict=True)
-            lines.append(f"{device!s:12}" + "".join(f"{b:>18,}{n:>9,}" for b, n in pairs))
+            lines.append(f"{each!s:12}" + "".join(f"{b:>18,}{n:>9,}" for b, n in pairs))
     print(*lines, sep="\n")
 
 
