@@ -4,13 +4,18 @@ import multiprocessing
 import os
 import statistics
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
 
 from benchmarks.libraries import OURS
-from benchmarks.measure import Timing, time_library, workloads_of
+from benchmarks.measure import Timing, copy_bandwidth, time_library, workloads_of
 
 Timings = dict[str, dict[str, Timing]]
+T = TypeVar("T")
 
+# The least seconds to spend on warm calls of each workload.
+_PATIENCE = 0.5
 # Without these, glibc returns freed arrays to the system and peers pay for fresh pages each call.
 _KEEP_FREED_MEMORY = {
     "MALLOC_MMAP_MAX_": "0",
@@ -42,30 +47,56 @@ def print_table(title: str, field: str, timings: Timings, workloads: list[str]) 
         print(f"{label:36}" + "".join(f"{summary(each):18.2f}x " for each in ratios.values()))
 
 
+def print_memory(timings: Timings, workloads: list[str], bandwidth: float) -> None:
+    print(f"\nmemory; a copy runs at {bandwidth / 1e9:.1f} GB/s")
+    print(f"{'':26}{'GB/s':>10}{'of a copy':>12}{'peak, MB':>12}{'NumPy':>12}")
+    for workload in workloads:
+        ours, theirs = timings[OURS][workload], timings["numpy"].get(workload)
+        speed = ours.traffic / ours.warm
+        peaks = "".join(f"{(each.peak or 0) / 1e6:12.1f}" for each in (ours, theirs) if each)
+        print(f"{workload:26}{speed / 1e9:10.1f}{speed / bandwidth:12.0%}{peaks}")
+
+
+def _in_new_process(function: Callable[..., T], *arguments: object) -> T:
+    """Call `function` where no other library's threads or memory disturb it."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def compare(
     suite: str, workloads: list[str], peers: list[str], device: str | None, size: int
 ) -> int:
     """Time these workloads of the module `suite`, and return 1 if any failed on ours."""
+
+    def measure(name: str, patience: float) -> dict[str, Timing]:
+        description, outcomes = _in_new_process(
+            time_library, name, device, suite, workloads, size, patience
+        )
+        if patience:
+            print(f"{name}: {description}", flush=True)
+        for workload, outcome in outcomes.items():
+            if not isinstance(outcome, Timing):
+                print(f"  {workload} FAILED: {outcome}")
+        return {name: each for name, each in outcomes.items() if isinstance(each, Timing)}
+
     os.environ.update(_KEEP_FREED_MEMORY)
     timings: Timings = {}
     for name in (OURS, "numpy", *peers):
-        # A process for each, so that no library's threads or memory disturb another's.
         with tempfile.TemporaryDirectory() as empty_cache:
             os.environ.update(dict.fromkeys(_CACHES, empty_cache))
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                job = pool.submit(time_library, name, device, suite, workloads, size)
-                description, outcomes = job.result()
-        print(f"{name}: {description}", flush=True)
-        timings[name] = {}
-        for workload, outcome in outcomes.items():
-            if isinstance(outcome, Timing):
-                timings[name][workload] = outcome
-            else:
-                print(f"  {workload} FAILED: {outcome}")
+            timings[name] = measure(name, _PATIENCE)
+            if name == OURS:
+                cached, bandwidth = measure(name, 0), _in_new_process(copy_bandwidth, device, size)
+    passed = [name for name in timings[OURS] if name in cached]
     groups: dict[str, list[str]] = {}
-    for workload in timings[OURS]:
+    for workload in passed:
         groups.setdefault(workloads_of(suite)[workload].group, []).append(workload)
-    for field in ("warm", "first"):
+    for title, field, times in (
+        ("warm call", "warm", timings),
+        ("first call", "first", timings),
+        ("kernels on disk", "first", timings | {OURS: cached}),
+    ):
         for group, members in groups.items():
-            print_table(f"{group}, {field} call", field, timings, members)
-    return int(len(timings[OURS]) < len(workloads))
+            print_table(f"{group}, {title}", field, times, members)
+    print_memory(timings, passed, bandwidth)
+    return int(len(passed) < len(workloads))

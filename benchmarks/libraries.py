@@ -1,6 +1,7 @@
 """How each library takes inputs, runs a workload to completion and gives back the results."""
 
 import importlib
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,7 @@ class Library:
     prepare: Callable[[Run], Run]
     wait: Callable[[tuple[Any, ...]], object] = lambda results: None
     download: Callable[[Any], Any] = np.asarray
+    peak_bytes: Callable[[Callable[[], object]], int | None] = lambda call: None
     mutates: bool = True
     needs_static_shapes: bool = False
 
@@ -35,8 +37,16 @@ def _plain(namespace: Any) -> Callable[[Run], Run]:
     return lambda run: partial(run, namespace)
 
 
+def _traced_peak(call: Callable[[], object]) -> int:
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 def _numpy(device: str | None) -> Library:
-    return Library(np.__version__, np.array, _plain(np))
+    return Library(np.__version__, np.array, _plain(np), peak_bytes=_traced_peak)
 
 
 def _ours(device: str | None) -> Library:
@@ -45,11 +55,19 @@ def _ours(device: str | None) -> Library:
     # The compiler's own start-up, like the peers', is no part of a first call.
     xp.synchronize(xp.arange(64) - 1)
     current = next(line for line in xp.get_info_string().splitlines() if line.startswith("*"))
+
+    def peak_bytes(call: Callable[[], object]) -> int:
+        xp.memory.gc()
+        before = xp.memory.info().bytes_allocated
+        # A CPU's memory is NumPy's, and so is traced. Elsewhere the pool keeps what a call took.
+        return int(max(_traced_peak(call), xp.memory.info().bytes_allocated - before))
+
     return Library(
         " ".join(current.split()[1:]),
         partial(xp.asarray, copy=True),
         _plain(xp),
         lambda results: xp.synchronize(*results),
+        peak_bytes=peak_bytes,
     )
 
 

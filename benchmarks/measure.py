@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.libraries import LIBRARIES, Library
-from benchmarks.workloads import Workload
+from benchmarks.libraries import LIBRARIES, OURS, Library
+from benchmarks.workloads import Workload, vectors
 
-_MIN_RUNS, _MIN_SECONDS = 5, 0.5
+_MIN_RUNS = 5
 # The error allowed, relative to a result's largest element, by the width of its real parts.
 _TOLERANCE = {4: 1e-4, 8: 1e-11}
 
@@ -21,6 +21,10 @@ class Timing(NamedTuple):
 
     first: float
     warm: float
+    # The bytes of the inputs and results, which any implementation has to touch.
+    traffic: int
+    # The most bytes that a call holds besides its inputs, where the library tells.
+    peak: int | None
 
 
 def as_tuple(results: Any) -> tuple[Any, ...]:
@@ -40,19 +44,26 @@ def check(workload: Workload, inputs: list[NDArray[Any]], results: list[NDArray[
         np.testing.assert_allclose(result, reference, rtol=0, atol=allowed, strict=True)
 
 
-def time_workload(library: Library, workload: Workload, size: int) -> Timing:
+def time_workload(library: Library, workload: Workload, size: int, patience: float) -> Timing:
     inputs = workload.make(np.random.default_rng(0), size)
     arrays, run = tuple(map(library.upload, inputs)), library.prepare(workload.run)
     library.wait(arrays)
-    seconds: list[float] = []
-    while len(seconds) <= _MIN_RUNS or sum(seconds[1:]) < _MIN_SECONDS:
-        results: tuple[Any, ...] = ()
-        start = time.perf_counter()
+
+    def call() -> tuple[Any, ...]:
         results = as_tuple(run(*arrays))
         library.wait(results)
+        return results
+
+    seconds: list[float] = []
+    while len(seconds) <= _MIN_RUNS or sum(seconds[1:]) < patience:
+        results: tuple[Any, ...] = ()
+        start = time.perf_counter()
+        results = call()
         seconds.append(time.perf_counter() - start)
-    check(workload, inputs, [library.download(result) for result in results])
-    return Timing(seconds[0], statistics.median(seconds[1:]))
+    outputs = [library.download(result) for result in results]
+    check(workload, inputs, outputs)
+    traffic = sum(each.nbytes for each in (*inputs, *outputs))
+    return Timing(seconds[0], statistics.median(seconds[1:]), traffic, library.peak_bytes(call))
 
 
 def workloads_of(suite: str) -> dict[str, Workload]:
@@ -61,16 +72,26 @@ def workloads_of(suite: str) -> dict[str, Workload]:
 
 
 def time_library(
-    name: str, device: str | None, suite: str, workloads: list[str], size: int
+    name: str, device: str | None, suite: str, workloads: list[str], size: int, patience: float
 ) -> tuple[str, dict[str, Timing | Exception]]:
-    """Return the library's description, and a timing or an error for each workload it can run."""
+    """Return the library's description, and a timing or an error for each workload it can run.
+
+    Warm calls are repeated for at least `patience` seconds.
+    """
     library, known = LIBRARIES[name](device), workloads_of(suite)
     outcomes: dict[str, Timing | Exception] = {}
     for workload in workloads:
         if library.can_run(known[workload]):
             try:
-                outcomes[workload] = time_workload(library, known[workload], size)
+                outcomes[workload] = time_workload(library, known[workload], size, patience)
             except Exception as error:
                 # As text, since a library's own exceptions may not unpickle.
                 outcomes[workload] = RuntimeError(f"{type(error).__name__}: {error}")
     return library.description, outcomes
+
+
+def copy_bandwidth(device: str | None, size: int) -> float:
+    """Return the bytes a second that ours reads and writes in copying `size` pairs of floats."""
+    copy = Workload("", vectors(1), lambda xp, x: xp.asarray(x, copy=True), True)
+    timing = time_workload(LIBRARIES[OURS](device), copy, 2 * size, 0.2)
+    return timing.traffic / timing.warm

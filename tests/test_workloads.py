@@ -45,4 +45,5 @@ def test_runner_prints_warm_and_first_call_ratios():
     output = subprocess.check_output(command, cwd=Path(__file__).parent.parent, text=True)
     assert "warm call" in output
     assert "first call" in output
-    assert output.count("geometric mean") == 2
+    assert "kernels on disk" in output and "of a copy" in output
+    assert output.count("geometric mean") == 3
