@@ -75,10 +75,15 @@ def is_shared(node: Node) -> bool:
     return node.stored and node.value.sharers > 0
 
 
+def reads_shared(node: Node) -> bool:
+    # The depth outlasts the sharing, until it is measured again.
+    return node.depth >= SHARED and _remeasure(node)
+
+
 def _enforce_bounds(storage: Storage) -> None:
     global _sweep_at
     storage.runtime.check_process()
-    if storage.node.depth >= SHARED and _remeasure(storage.node):
+    if reads_shared(storage.node):
         compute(storage.runtime, [storage.node])
         storage.runtime.driver.synchronize()
     elif not _settings.fusion:

@@ -30,7 +30,7 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
             new = converted(value, value.shape, value.form.dtype) if owned else value
             pending.track(storage, new)
             return
-        must_wait = shared or value.depth >= pending.SHARED
+        must_wait = shared or pending.reads_shared(value)
         evaluate(runtime, [storage.node])
         # Other libraries' memory may overlap in ways that no layout shows.
         if shared and pending.is_shared(value):
