@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from arrayapi_gpu._codegen import library
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._graph import pending, writes
+from arrayapi_gpu._graph import writes
 from arrayapi_gpu._graph.dispatch import tensor_type
 from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.lazy import LazyTensor
@@ -64,7 +64,8 @@ def launch(
         pointers = [node.value.pointer for node in nodes]
         kernel.launch(global_size, local_size, pointers + [value.tobytes() for value in values])
         counters.kernels_launched += 1
-        if any(map(pending.is_shared, nodes)):
+        # Not `nodes`: among those, a view of shared memory is a copy that is still queued.
+        if any(each.is_shared for each in (*written, *read)):
             runtime.driver.synchronize()
 
 
