@@ -130,8 +130,6 @@ class LazyTensor(Tensor):
     def _export(self) -> NDArray[Any]:
         if not self.runtime.driver.info.shares_host_memory:
             raise BufferError(f"the host cannot reach the memory of {self.device} without a copy")
-        with lock:
-            self.runtime.run_deferred_checks()
         array = sharing.host_view(self.storage, self.layout)
         array.flags.writeable = self.writable
         return array
