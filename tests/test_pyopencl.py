@@ -100,3 +100,15 @@ def test_what_cannot_be_exchanged(each_schedule):
     for function in (to_pyopencl, from_pyopencl):
         with pytest.raises(TypeError, match="got ndarray"):
             function(GRID)
+
+
+@pytest.mark.parametrize("share", [to_pyopencl, xp.pointers.pointer, xp.GPUArray.__dlpack__])
+def test_sharing_reports_the_failure_of_queued_work(each_schedule, share):
+    @xp.kernel
+    def put(x, position):
+        x[position] = 1
+
+    x = xp.asarray(GRID[0])
+    put(x, 4, ndrange=1)
+    with pytest.raises(IndexError):
+        share(x)

@@ -22,6 +22,7 @@ class Lease:
 
     def __init__(self, storage: Storage) -> None:
         with lock:
+            storage.runtime.run_deferred_checks()
             # The holder may write at any time, so pending readers get their values first.
             writes.make_exclusive(storage)
             self.buffer: Buffer = storage.node.value

@@ -11,7 +11,7 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._pointers.claims import Claim
 
-_BYREF = type(ctypes.byref(ctypes.c_int()))
+_BYREF: Any = type(ctypes.byref(ctypes.c_int()))
 C_POINTERS = (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer, _BYREF)
 
 
@@ -60,9 +60,9 @@ def _address_in(pointer: Any) -> int:
 
 
 def _pointee(pointer: Any) -> DType | None:
-    if not isinstance(pointer, ctypes._Pointer | _BYREF):
+    if isinstance(pointer, ctypes.c_void_p | ctypes.c_char_p):
         return None
-    kind = type(pointer._obj) if isinstance(pointer, _BYREF) else pointer._type_
+    kind: Any = type(pointer._obj) if isinstance(pointer, _BYREF) else pointer._type_
     while issubclass(kind, ctypes.Array):
         kind = kind._type_
     is_number = issubclass(kind, ctypes._SimpleCData) and not issubclass(kind, C_POINTERS)

@@ -95,7 +95,6 @@ def _check_dense(dense: bool) -> None:
 def _storage_pointer(tensor: LazyTensor) -> ZePtr[Any]:
     storage = tensor.storage
     with lock:
-        tensor.runtime.run_deferred_checks()
         if allocator := address_allocator(tensor.device):
             sharing.give_address(storage, allocator)
         lease = sharing.Lease(storage)

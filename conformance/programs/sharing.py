@@ -28,6 +28,11 @@ def _on_host(seen: NDArray[Any], model: NDArray[Any]) -> Handle:
     return Handle(model, seen.copy, seen.fill)
 
 
+def _element(model: NDArray[Any], position: int) -> NDArray[Any]:
+    key: Any = (*np.unravel_index(position, model.shape), ...)
+    return np.asarray(model[key])
+
+
 class Sharing(Arrays):
     def __init__(self) -> None:
         super().__init__()
@@ -73,7 +78,7 @@ class Sharing(Arrays):
     def refer(self, data: st.DataObject, at_once: bool) -> None:
         ours, model = self.nonempty(data)
         position = data.draw(st.integers(0, model.size - 1))
-        element = model[(*np.unravel_index(position, model.shape), ...)]
+        element = _element(model, position)
         if at_once:
             taken = pointer(ours, position)
             self.handles.append(self.through(lambda: taken, element))
@@ -89,7 +94,7 @@ class Sharing(Arrays):
             if first.base_address is not None:
                 # Only the lock keeps the memory now.
                 first = ZePtr(int(first))
-            handle = self.through(lambda: first, model[(*[0] * model.ndim, ...)])
+            handle = self.through(lambda: first, _element(model, 0))
             self.handles.append(handle._replace(release=partial(xp.memory.unlock, first)))
 
     @rule(data=st.data())
