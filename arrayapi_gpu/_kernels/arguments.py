@@ -12,6 +12,7 @@ from arrayapi_gpu._graph.dispatch import check_same_device, fit
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._kernels.arithmetic import is_number, plain_number
+from arrayapi_gpu._layout import c_strides
 from arrayapi_gpu._pointers import HostPtr, HostRef, RefOrZeRef, ZeRef, ZeRefArray, ZeRefs
 from arrayapi_gpu._routines import addressing, transfer
 from arrayapi_gpu._runtime.device import Device, get_device
@@ -105,7 +106,8 @@ class Arguments:
         self.tensors.append(tensor)
         if type(tensor) is not LazyTensor:
             return ARRAY, tensor.dtype, len(tensor.shape), False, is_copy
-        shape, strides, offset = tensor.layout
+        shape = tensor.shape
+        _, strides, offset = tensor.layout if tensor.base else (shape, c_strides(shape), 0)
         self.fields += (offset, *shape, *strides)
         unit = not shape or strides[-1] == 1 or shape[-1] <= 1
         return ARRAY, tensor.dtype, len(shape), unit, is_copy

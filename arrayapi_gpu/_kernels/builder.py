@@ -39,7 +39,8 @@ def describe(value: object) -> str:
     """Name a value's kind for an error message."""
     if isinstance(value, Value):
         return f"a run-time {value.type.__name__ if isinstance(value.type, type) else value.type}"
-    return "None" if value is None else f"a value of type {type(value).__name__}"
+    name = type(value).__name__.lower()
+    return "None" if value is None else f"{'an' if name[0] in 'aeio' else 'a'} {name}"
 
 
 class Builder(Arithmetic):
@@ -53,7 +54,7 @@ class Builder(Arithmetic):
 
     def name(self, hint: str) -> str:
         """Make a new identifier. Its number sets it apart from every word of OpenCL C."""
-        stem = re.sub(r"[^a-z0-9_]|^[^a-z]+", "", hint.lower())[:32].replace("double", "dbl") or "v"
+        stem = re.sub(r"^[^a-z]+|[^a-z0-9_]", "", hint.lower())[:32].replace("double", "dbl") or "v"
         self._uses[stem] += 1
         return f"{stem}_{self._uses[stem]}"
 

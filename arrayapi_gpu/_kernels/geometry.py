@@ -23,9 +23,9 @@ class Request(NamedTuple):
         ndrange: ShapeLike | None, workgroupsize: ShapeLike | None, numworkgroups: ShapeLike | None
     ) -> "Request":
         return Request(
-            _extents(ndrange, "ndrange"),
-            _extents(workgroupsize, "workgroupsize"),
-            _extents(numworkgroups, "numworkgroups"),
+            None if ndrange is None else _extents(ndrange, "ndrange"),
+            None if workgroupsize is None else _extents(workgroupsize, "workgroupsize"),
+            None if numworkgroups is None else _extents(numworkgroups, "numworkgroups"),
         )
 
     def rank(self) -> int:
@@ -44,9 +44,7 @@ class Request(NamedTuple):
         return len(extents)
 
 
-def _extents(value: ShapeLike | None, name: str) -> Shape | None:
-    if value is None:
-        return None
+def _extents(value: ShapeLike, name: str) -> Shape:
     return (value,) if type(value) is int else as_ints(value, name)
 
 

@@ -7,6 +7,7 @@ from arrayapi_gpu._errors import DeviceError
 from arrayapi_gpu._graph import pending, writes
 from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.lazy import LazyTensor
+from arrayapi_gpu._graph.snapshot import has_no_readers
 from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
 from arrayapi_gpu._kernels.geometry import Geometry
 from arrayapi_gpu._runtime.device import Device
@@ -52,12 +53,16 @@ def check_group(kernel: str, geometry: Geometry, limit: int, device: Device) -> 
 
 def buffers(tensors: Sequence[LazyTensor], written: Iterable[int]) -> tuple[list[Argument], bool]:
     """Return pointers to the tensors' storages, and whether others can reach any. Hold `lock`."""
-    for tensor in tensors:
-        if not (tensor.base or tensor).node.stored:
-            evaluate(tensor.runtime, [each.storage.node for each in tensors])
-            break
+    storages = [tensor.base or tensor for tensor in tensors]
+    for storage in storages:
+        if not storage.node.stored:
+            evaluate(storage.runtime, [each.node for each in storages])
     # This may move a storage, and another argument may be a view of the same one.
     for position in written:
-        writes.make_exclusive(tensors[position].storage)
-    nodes = [(tensor.base or tensor).node for tensor in tensors]
-    return [node.value.pointer for node in nodes], any(map(pending.is_shared, nodes))
+        if not has_no_readers(storages[position], None):
+            writes.make_exclusive(storages[position])
+    pointers, is_shared = [], False
+    for storage in storages:
+        pointers.append(storage.node.value.pointer)
+        is_shared = is_shared or pending.is_shared(storage.node)
+    return pointers, is_shared

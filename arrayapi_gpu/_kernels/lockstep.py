@@ -64,14 +64,12 @@ class Lockstep:
         """Whether items that all enter a statement all take the same way through it."""
         if isinstance(statement, Assign):
             return statement.pure and self._is_uniform(statement.code)
-        if isinstance(statement, Block) or not has_barrier([statement]):
+        # An `if` could too, but PoCL miscompiles barriers in its branches.
+        if not (isinstance(statement, Loop) and has_barrier([statement])):
             return False
-        if isinstance(statement, Loop):
-            # A `return` before it may be all that keeps a `while` loop from running for ever.
-            ends = statement.counted or not (self._returns or statement.test == ALWAYS)
-            if not ends or escapes([statement]) - {FAILED}:
-                return False
-        return not isinstance(statement, If | Loop) or self._is_uniform(statement.test)
+        # A `return` before it may be all that keeps a `while` loop from running for ever.
+        ends = statement.counted or not (self._returns or statement.test == ALWAYS)
+        return ends and escapes([statement]) <= {FAILED} and self._is_uniform(statement.test)
 
     def _find_varying(self, statements: list[Statement], *, together: bool) -> None:
         for statement in statements:
@@ -114,9 +112,10 @@ class Lockstep:
 
     def _for_all(self, statement: Statement, together: bool) -> list[Statement]:
         match statement:
-            case If() | Loop() if together:
+            case Loop() if together:
                 for branch in branches(statement):
                     branch[:] = self._sequence(branch, together=True)
+                _end_with_barrier(statement.body)
             case If(test, body, otherwise):
                 skip, end = self._builder.name("else"), self._builder.name("endif")
                 first = Block(skip, [If(f"!({test})", [Jump(skip)]), *body, Jump(end)])
@@ -126,7 +125,8 @@ class Lockstep:
                 start = [*head, If(f"!({test})", [*otherwise, Jump(end)])]
                 before, after = (self._sequence(each, together=False) for each in (start, body))
                 self.votes = True
-                return [Loop(body=[*before, *_VOTE, *after]), self._rejoin(end)]
+                _end_with_barrier(turn := [*before, *_VOTE, *after])
+                return [Loop(body=turn), self._rejoin(end)]
             case Block(label, body):
                 assert label is not None
                 return [*self._sequence(body, together=False), self._rejoin(label)]
@@ -134,3 +134,10 @@ class Lockstep:
 
     def _rejoin(self, label: str) -> Statement:
         return Effect(f"if ({WAITING} == {self._number(label)}) {WAITING} = 0;")
+
+
+def _end_with_barrier(turn: list[Statement]) -> None:
+    """PoCL miscompiles a loop with barriers if items can start the next turn by different ways."""
+    last = next((each for each in reversed(turn) if not isinstance(each, Assign)), None)
+    if not isinstance(last, Barrier):
+        turn.append(Barrier())

@@ -1,6 +1,7 @@
 """A launch with all that can be worked out beforehand."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeAlias
 
 from arrayapi_gpu._graph.executor import lock
@@ -10,6 +11,7 @@ from arrayapi_gpu._kernels.geometry import Geometry, Request
 from arrayapi_gpu._kernels.specialization import Specialization, group_limit
 from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._runtime.counters import counters
+from arrayapi_gpu.backends import Program
 
 # Gives the kernel for a shape of work-group.
 Specializer: TypeAlias = Callable[[Shape], Specialization]
@@ -19,7 +21,7 @@ class Plan:
     def __init__(self, kernel: Specialization, shape: Geometry, arguments: Arguments) -> None:
         self.kernel, self.geometry, self._runtime = kernel, shape, kernel.device._runtime
         self.padded = shape.padded != shape.ndrange
-        self._sizes = shape.padded[::-1], shape.group[::-1]
+        self._global_size, self._local_size = shape.padded[::-1], shape.group[::-1]
         self._is_empty = 0 in shape.ndrange
         self.checks = kernel.all_checks
         # The positions of the arguments' numbers on which the choice of checks depends.
@@ -29,6 +31,10 @@ class Plan:
             reads = (n for claim in kernel.memory.claims for each in claim for n in each.reads)
             self.reads = {n for n in reads if n < len(arguments.fields)}
         self._prints = bool(kernel.memory.prints)
+
+    @cached_property
+    def _program(self) -> Program:
+        return self.kernel.program(self.checks, padded=self.padded)
 
     def source(self) -> str:
         return self.kernel.source(self.checks, padded=self.padded)
@@ -44,13 +50,12 @@ class Plan:
             return
         numbers = kernel.parameters.pack([*arguments.fields, *self.geometry.ndrange])
         with lock:
-            program = kernel.program(self.checks, padded=self.padded)
             passed, is_shared = launching.buffers(tensors, kernel.written)
             if self.checks or self._prints:
                 report = runtime.deferred_checks[kernel.report] = kernel.report
                 passed.append(report.pointer)
             passed.append(numbers)
-            program.launch(*self._sizes, passed)
+            self._program.launch(self._global_size, self._local_size, passed)
             counters.kernels_launched += 1
             if is_shared or self._prints:
                 runtime.wait()

@@ -1,24 +1,18 @@
 """`RawKernel`: users' own OpenCL C."""
 
-import operator
+import struct
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray
-from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.executor import lock
 from arrayapi_gpu._graph.lazy import LazyTensor
-from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._kernels import geometry, launching, raw_signature
-from arrayapi_gpu._kernels.arguments import device_of, referent
+from arrayapi_gpu._kernels.arguments import device_of
 from arrayapi_gpu._kernels.geometry import Geometry, Request
-from arrayapi_gpu._kernels.raw_signature import Parameter, Signature
+from arrayapi_gpu._kernels.raw_arguments import convert
+from arrayapi_gpu._kernels.raw_signature import Signature
 from arrayapi_gpu._layout import ShapeLike
-from arrayapi_gpu._pointers import HostRef, ZePtr, ZeRef
-from arrayapi_gpu._routines import addressing, transfer
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu.backends import LocalMemory, Program
@@ -28,12 +22,16 @@ _EXTRA = "launch_numbers"
 
 
 class _Variant(NamedTuple):
-    """What has to be added to the user's code, for some arguments."""
+    """What the arguments of a launch are, as far as that changes the code or how it is queued."""
 
+    # The positions of the arrays, and which of those are written.
+    arrays: tuple[int, ...]
+    written: tuple[int, ...]
     # The parameters that get an array's storage, and find their place in it by an offset.
-    shifted: tuple[int, ...] = ()
+    shifted: tuple[int, ...]
     # The parameters of types that only the compiler knows, with the bytes given for each.
-    sized: tuple[tuple[int, int], ...] = ()
+    sized: tuple[tuple[int, int], ...]
+    has_pointers: bool
 
 
 class RawKernel:
@@ -62,22 +60,20 @@ class RawKernel:
         program, shape, padded = self._plan(device, variant, request)
         if 0 in shape.ndrange:
             return
-        parameters = self._signature(device).parameters
-        places = [n for n, each in enumerate(passed) if type(each) is LazyTensor]
-        tensors = [passed[n] for n in places]
-        written = [k for k, n in enumerate(places) if _is_written(parameters[n])]
-        # Whoever has a pointer may use the memory as soon as this returns.
-        has_pointers = any(isinstance(each, ZePtr) for each in passed)
         numbers = [passed[n].layout.offset * passed[n].dtype.itemsize for n in variant.shifted]
-        if numbers := numbers + list(shape.ndrange if padded != shape.ndrange else ()):
-            passed.append(np.array(numbers, np.int64).tobytes())
+        if padded != shape.ndrange:
+            numbers += shape.ndrange
+        if numbers:
+            passed.append(struct.pack(f"={len(numbers)}q", *numbers))
         with lock:
-            pointers, is_shared = launching.buffers(tensors, written)
-            for place, pointer in zip(places, pointers, strict=True):
+            tensors = [passed[place] for place in variant.arrays]
+            pointers, is_shared = launching.buffers(tensors, variant.written)
+            for place, pointer in zip(variant.arrays, pointers, strict=True):
                 passed[place] = pointer
             program.launch(padded, shape.group, passed)
             counters.kernels_launched += 1
-            if is_shared or has_pointers:
+            # Whoever has a pointer may use the memory as soon as this returns.
+            if is_shared or variant.has_pointers:
                 device._driver.synchronize()
 
     def source(self, *args: Any) -> str:
@@ -119,26 +115,34 @@ class RawKernel:
             raise TypeError(
                 f"{self._name}({listed}) takes {len(parameters)} arguments, got {len(args)}"
             )
-        passed, shifted, sized, local_bytes = [], [], [], 0
-        for position, (parameter, value) in enumerate(zip(parameters, args, strict=True)):
+        passed: list[Any] = []
+        arrays: list[int] = []
+        written, shifted, sized, local_bytes, has_pointers = [], [], [], 0, False
+        for position, parameter in enumerate(parameters):
             try:
-                converted = _convert(parameter, value, device)
+                passed.append(converted := convert(parameter, args[position], device))
             except (TypeError, ValueError, OverflowError) as error:
                 where = f"argument {position + 1} of {self._name}, `{parameter.declaration}`"
                 raise type(error)(f"{where}: {error}") from None
             if type(converted) is LazyTensor:
-                if _is_written(parameter):
-                    is_copy = isinstance(value, np.ndarray)
+                if parameter.space == "global" and not parameter.is_const:
+                    is_copy = type(args[position]) is not GPUArray
                     launching.check_writable(self._name, parameter.name, converted, is_copy)
-                if converted.layout.offset or parameter.space is None:
+                    written.append(len(arrays))
+                if parameter.space is None or (converted.base and converted.layout.offset):
                     shifted.append(position)
+                arrays.append(position)
             elif type(converted) is LocalMemory:
                 local_bytes += converted.nbytes
-            elif parameter.space is None and parameter.dtype is None:
+                launching.check_local_memory(self._name, local_bytes, device)
+            elif type(converted) is not bytes:
+                has_pointers = True
+            elif parameter.dtype is None:
                 sized.append((position, len(converted)))
-            passed.append(converted)
-        launching.check_local_memory(self._name, local_bytes, device)
-        return device, passed, _Variant(tuple(shifted), tuple(sized))
+        variant = _Variant(
+            tuple(arrays), tuple(written), tuple(shifted), tuple(sized), has_pointers
+        )
+        return device, passed, variant
 
     def _new_plan(
         self, device: Device, variant: _Variant, request: Request
@@ -162,10 +166,6 @@ class RawKernel:
             program = self._build(device, _adapted(signature, variant, rank if padded else 0))
             if shape.items <= (limit := program.max_group_size):
                 return program, shape, shape.padded
-
-
-def _is_written(parameter: Parameter) -> bool:
-    return parameter.space == "global" and not parameter.is_const
 
 
 def _adapted(signature: Signature, variant: _Variant, guarded_rank: int) -> str:
@@ -194,70 +194,3 @@ def _adapted(signature: Signature, variant: _Variant, guarded_rank: int) -> str:
         return signature.rewritten(declarations, prologue)
     source = signature.rewritten([*declarations, f"struct {_EXTRA} {_EXTRA}"], prologue)
     return f"struct {_EXTRA} {{ long at[{count}]; }};\n#line 1\n{source}"
-
-
-def _convert(parameter: Parameter, value: Any, device: Device) -> Any:
-    """Return a tensor, or else what a driver takes."""
-    if parameter.space == "local":
-        if not isinstance(value, LocalMemory):
-            raise TypeError(f"expected LocalMemory(nbytes), got {type(value).__name__}")
-        if (nbytes := operator.index(value.nbytes)) < 1:
-            raise ValueError(f"local memory must have at least 1 byte, got {nbytes}")
-        return LocalMemory(nbytes)
-    converted = (_pointer if parameter.space else _value)(parameter, value, device)
-    if isinstance(converted, Tensor) and converted.device is not device:
-        raise ValueError(f"it is on {converted.device}, and an earlier argument on {device}")
-    return converted
-
-
-def _pointer(parameter: Parameter, value: Any, device: Device) -> Any:
-    if isinstance(value, ZePtr | ZeRef):
-        pointer = ZePtr(value)
-        _check_element(parameter, pointer.dtype)
-        addressing.check_usable(pointer, device)
-        _check_aligned(parameter, (pointer.base_address or 0) + pointer.offset)
-        return pointer
-    if not isinstance(value, GPUArray | np.ndarray):
-        raise TypeError(f"expected an array or a ZePtr, got {type(value).__name__}")
-    tensor = value._tensor if isinstance(value, GPUArray) else transfer.upload(value, device)
-    _check_element(parameter, tensor.dtype)
-    if isinstance(tensor, LazyTensor) and tensor.base is not None and 0 not in tensor.shape:
-        if not tensor.layout.is_dense():
-            raise ValueError("the array must be C-contiguous; copy it with asarray(x, copy=True)")
-        _check_aligned(parameter, tensor.layout.offset * tensor.dtype.itemsize)
-    return tensor
-
-
-def _check_element(parameter: Parameter, found: DType | None) -> None:
-    wanted = parameter.dtype
-    if wanted is None or found is None or dt.real_part(found) is wanted:
-        return
-    if not (found.kind == "b" and wanted.itemsize == 1):
-        raise TypeError(f"expected {wanted} elements, got {found}")
-
-
-def _check_aligned(parameter: Parameter, offset: int) -> None:
-    if offset % parameter.nbytes:
-        raise ValueError(f"the memory must start at a multiple of {parameter.nbytes} bytes")
-
-
-def _value(parameter: Parameter, value: Any, device: Device) -> Any:
-    dtype, lanes = parameter.dtype, parameter.lanes
-    if dtype is None:
-        if not isinstance(value, bytes | np.generic | np.ndarray):
-            raise TypeError(
-                f"expected a NumPy scalar, a record or bytes, got {type(value).__name__}"
-            )
-        return value if isinstance(value, bytes) else value.tobytes()
-    if lanes > 1:
-        parts: Any = (
-            (value.real, value.imag) if isinstance(value, complex | np.complexfloating) else value
-        )
-        if np.shape(parts) != (lanes,):
-            raise TypeError(f"expected {lanes} numbers, got {value!r}")
-        packed = b"".join(HostRef._convert(part, dtype).value.tobytes() for part in parts)
-        return packed.ljust(parameter.nbytes, b"\0")
-    if isinstance(value, GPUArray | np.ndarray) and value.ndim:
-        raise TypeError(f"expected a number, got an array of shape {value.shape}")
-    found = referent(value, dtype, device)
-    return found if isinstance(found, Tensor) else found.tobytes()
