@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from arrayapi_gpu._arguments import complaint
+
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
 
@@ -68,7 +70,10 @@ def as_dtype(spec: Any) -> DType:
     """Return the one object that stands for `spec`, so that dtypes compare by identity."""
     if spec is None:
         raise TypeError("expected a dtype, got None")
-    dtype = np.dtype(spec)
+    try:
+        dtype = np.dtype(spec)
+    except (TypeError, ValueError, SyntaxError):
+        raise TypeError(complaint(spec, "dtype", "a dtype")) from None
     found = _CANONICAL.get(dtype if dtype.isnative else dtype.newbyteorder())
     if found is None:
         names = ", ".join(each.name for each in ALL)

@@ -3,6 +3,8 @@
 import operator
 from typing import Any, NamedTuple, TypeAlias
 
+from arrayapi_gpu._arguments import MAX_NDIM
+
 # An in-range integer or a range for every axis, with None where an axis is inserted.
 BasicIndex: TypeAlias = list[int | range | None]
 
@@ -49,6 +51,8 @@ def parse_basic(key: tuple[Any, ...], shape: tuple[int, ...]) -> BasicIndex:
             )
             axis += 1
     parsed += map(range, shape[axis:])
+    if len(parsed) > MAX_NDIM and (ndim := sum(type(x) is not int for x in parsed)) > MAX_NDIM:
+        raise IndexError(f"this index would give {ndim} dimensions; the most is {MAX_NDIM}")
     return parsed
 
 

@@ -1,52 +1,66 @@
 """Shapes, strides and broadcasting. Strides and offsets count elements, not bytes."""
 
+import contextlib
 import math
-import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import lru_cache
-from typing import NamedTuple, SupportsIndex, TypeAlias
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.exceptions import AxisError
+
+from arrayapi_gpu._arguments import MAX_NDIM, as_flag, as_int, complaint, name_of, refuse_masks
 
 Shape: TypeAlias = tuple[int, ...]
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 AxisLike: TypeAlias = int | Sequence[int] | None
 
-MAX_NDIM = 64
 # The largest count whose bytes fit a signed 64-bit integer in every dtype.
 MAX_SIZE = 2**59
 
 
-def as_ints(values: ShapeLike, name: str) -> tuple[int, ...]:
-    """Read an argument that is one integer or a sequence of them."""
-    try:
-        if isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
-            return tuple(map(operator.index, values))
-        return (operator.index(values),)  # type: ignore[arg-type]
-    except TypeError:
-        raise TypeError(f"{name} must be an integer or a tuple of them, got {values!r}") from None
+def as_ints(values: Any, name: str) -> tuple[int, ...]:
+    """Read an argument that is one integer or a sequence of them. As in NumPy, no booleans."""
+    if type(values) is int:
+        return (values,)
+    if type(values) is tuple and {int}.issuperset(map(type, values)):
+        return values
+    refuse_masks(values)
+    is_ordered = not isinstance(values, str | bytes | Set | Mapping)
+    is_sequence = is_ordered and isinstance(values, Iterable) and getattr(values, "ndim", None) != 0
+    items = tuple(values) if is_sequence else (values,)
+    if bool not in map(type, items):
+        with contextlib.suppress(TypeError):
+            return tuple(as_int(item, name) for item in items)
+    raise TypeError(complaint(values, name, "an integer or a tuple of them"))
 
 
-def as_shape(values: ShapeLike) -> Shape:
-    shape = as_ints(values, "shape")
+def as_shape(values: ShapeLike, name: str = "shape") -> Shape:
+    shape = as_ints(values, name)
     if len(shape) > MAX_NDIM:
-        raise ValueError(f"shape has {len(shape)} dimensions; the most is {MAX_NDIM}")
+        raise ValueError(f"{name} has {len(shape)} dimensions; the most is {MAX_NDIM}")
     if min(shape, default=0) < 0:
-        raise ValueError(f"negative dimensions are not allowed, got shape {shape}")
+        raise ValueError(f"negative dimensions are not allowed, got {name} {shape}")
     if math.prod(filter(None, shape)) >= MAX_SIZE:
-        raise ValueError(f"shape {shape} is too big: an array has under 2**59 elements")
+        raise ValueError(f"{name} {shape} is too big: an array has under 2**59 elements")
     return shape
 
 
-def as_axis(axis: int, ndim: int) -> int:
-    return as_axes(operator.index(axis), ndim)[0]
+def as_axis(axis: int, ndim: int, name: str = "axis") -> int:
+    if type(axis) is bool:
+        raise TypeError(complaint(axis, name, "an integer"))
+    if not -ndim <= (position := as_int(axis, name)) < ndim:
+        raise AxisError(position, ndim, None if name == "axis" else name_of(axis, name))
+    return position % ndim
 
 
 def as_axes(axis: AxisLike, ndim: int, name: str = "axis") -> tuple[int, ...]:
     """Return the non-negative axes, in the order given. `None` means all."""
     if axis is None:
         return tuple(range(ndim))
-    return tuple(normalize_axis_tuple(as_ints(axis, name), ndim, name))
+    axes = tuple([as_axis(each, ndim, name) for each in as_ints(axis, name)])
+    if len(set(axes)) < len(axes):
+        raise ValueError(f"repeated axis in {name_of(axis, name)}={axis}")
+    return axes
 
 
 @lru_cache(maxsize=4096)
@@ -71,7 +85,7 @@ def check_broadcast(shape: Shape, target: Shape) -> None:
 
 
 def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
-    if keepdims:
+    if as_flag(keepdims, "keepdims"):
         return tuple(1 if axis in axes else extent for axis, extent in enumerate(shape))
     return tuple(extent for axis, extent in enumerate(shape) if axis not in axes)
 

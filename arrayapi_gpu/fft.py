@@ -5,16 +5,17 @@ device's default floating dtype. `norm` names the direction that is divided by t
 with "ortho" both are divided by its square root.
 """
 
-import operator
 from collections.abc import Sequence
 
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_choice, as_int, as_real
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axis, as_ints
-from arrayapi_gpu._namespace.creation import arange, asarray
+from arrayapi_gpu._namespace.conversion import asarray
+from arrayapi_gpu._namespace.creation import arange
 from arrayapi_gpu._namespace.elementwise import conj
 from arrayapi_gpu._namespace.manipulation import roll
 from arrayapi_gpu._namespace.searching import where
@@ -141,15 +142,17 @@ def fftfreq(
     n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
     """Return the frequency of each term of the `fft` of `n` samples that are `d` apart."""
-    cycles = arange(_as_length(n), device=device)
-    return _frequencies(where(cycles < (n + 1) // 2, cycles, cycles - n), n * d, dtype)
+    n = _as_length(n)
+    cycles = arange(n, device=device)
+    return _frequencies(where(cycles < (n + 1) // 2, cycles, cycles - n), n, d, dtype)
 
 
 def rfftfreq(
     n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
     """Return the frequency of each term of the `rfft` of `n` samples that are `d` apart."""
-    return _frequencies(arange(_as_length(n) // 2 + 1, device=device), n * d, dtype)
+    n = _as_length(n)
+    return _frequencies(arange(n // 2 + 1, device=device), n, d, dtype)
 
 
 def fftshift(x: GPUArray, /, *, axes: int | Sequence[int] | None = None) -> GPUArray:
@@ -164,13 +167,11 @@ def ifftshift(x: GPUArray, /, *, axes: int | Sequence[int] | None = None) -> GPU
 
 def _as_norm(norm: Norm | None) -> Norm:
     # None is NumPy's way to ask for the default.
-    if norm not in (None, *_OPPOSITE):
-        raise ValueError(f"norm must be 'backward', 'ortho' or 'forward', got {norm!r}")
-    return norm or "backward"
+    return "backward" if norm is None else as_choice(norm, _OPPOSITE, "norm")
 
 
 def _as_length(n: int) -> int:
-    if (length := operator.index(n)) < 1:
+    if (length := as_int(n, "n")) < 1:
         raise ValueError(f"a Fourier transform needs at least 1 point, got {length}")
     return length
 
@@ -178,7 +179,7 @@ def _as_length(n: int) -> int:
 def _as_axes(axes: int | Sequence[int] | None, ndim: int) -> tuple[int, ...]:
     """As in NumPy, an axis may be named twice."""
     named = range(ndim) if axes is None else as_ints(axes, "axes")
-    return tuple(as_axis(axis, ndim) for axis in named)
+    return tuple(as_axis(axis, ndim, "axes") for axis in named)
 
 
 def _length(kind: Kind, x: Tensor, n: int | None, axis: int) -> int:
@@ -223,10 +224,10 @@ def _over_axes(
     return result
 
 
-def _frequencies(cycles: GPUArray, duration: float, dtype: DTypeLike | None) -> GPUArray:
+def _frequencies(cycles: GPUArray, n: int, d: float, dtype: DTypeLike | None) -> GPUArray:
     if dtype is not None and dt.as_dtype(dtype).kind != "f":
         raise ValueError(f"frequencies need a real floating dtype, got {dt.as_dtype(dtype)}")
-    return asarray(cycles * (1 / float(duration)), dtype=dtype)
+    return asarray(cycles * (1 / (n * as_real(d, "d"))), dtype=dtype)
 
 
 def _shift(x: GPUArray, axes: int | Sequence[int] | None, direction: int) -> GPUArray:

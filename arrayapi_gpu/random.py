@@ -1,7 +1,6 @@
 """Random numbers that are functions of their positions, and so fuse like any other expression."""
 
 import math
-import operator
 import threading
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
@@ -11,6 +10,14 @@ from numpy.random import SeedSequence
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import (
+    as_count,
+    as_flag,
+    as_int,
+    as_number,
+    as_real,
+    host_array,
+)
 from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_of, wrap
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import dispatch
@@ -51,9 +58,7 @@ class Generator:
         *,
         device: DeviceLike | None = None,
     ) -> None:
-        if isinstance(seed, GPUArray):
-            seed = seed._tensor.to_host().tolist()
-        self._seed = seed if isinstance(seed, SeedSequence) else SeedSequence(seed)
+        self._seed = seed if isinstance(seed, SeedSequence) else SeedSequence(_entropy(seed))
         self._key = int(self._seed.generate_state(1, np.uint64)[0])
         self._device = None if device is None else Device(device)
         self._next_block = 0
@@ -70,7 +75,7 @@ class Generator:
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """Return new generators whose streams are independent of each other and of this one."""
-        (count,) = as_shape(n_children)
+        (count,) = as_shape(as_count(n_children, "n_children"), "n_children")
         with self._lock:
             seeds = self._seed.spawn(count)
         return [Generator(seed, device=self._device) for seed in seeds]
@@ -151,7 +156,7 @@ class Generator:
         shape = _shape(size, first, end)
         if 0 in shape:
             return wrap(dispatch.full(device, shape, 0, kind))
-        start, largest = _interval(first, end, int(not endpoint), kind)
+        start, largest = _interval(first, end, int(not as_flag(endpoint, "endpoint")), kind)
         widest = integer_bounds(largest)[1] if isinstance(largest, Tensor) else largest
         word = dt.uint32 if widest < 2**32 else dt.uint64
         offsets = self._draw(philox.UP_TO, device, shape, word, largest)
@@ -161,7 +166,7 @@ class Generator:
         """Return `x` shuffled along `axis`, or for an integer, ``arange(x)`` shuffled."""
         device = self._place(x)
         if isinstance(x, SupportsIndex) and not getattr(x, "ndim", 0):
-            return wrap(self._order(device, operator.index(x)))
+            return wrap(self._order(device, as_int(x, "x")))
         source = tensor_of(*_parameters(device, list(x) if isinstance(x, range) else x))
         along = as_axis(axis, len(source.shape))
         return wrap(gather.gather(source, along, [self._order(device, source.shape[along])]))
@@ -172,7 +177,7 @@ class Generator:
     def _like(
         self, size: ShapeLike | None, dtype: DTypeLike | None, out: GPUArray | None
     ) -> tuple[Device, Shape, DType]:
-        if out is not None:
+        if isinstance(out, GPUArray):
             size, dtype = out.shape if size is None else size, out.dtype if dtype is None else dtype
         device = self._place(out)
         return device, _shape(size), _floating(dtype, device)
@@ -228,6 +233,14 @@ def default_rng(
     return seed
 
 
+def _entropy(seed: Any) -> Any:
+    if seed is None:
+        return None
+    # As objects, integers of any size stay exact.
+    words = host_array(seed.tolist() if isinstance(seed, GPUArray) else seed, object)
+    return [as_count(word, "seed") for word in words.ravel()]
+
+
 def _floating(dtype: DTypeLike | None, device: Device) -> DType:
     if dtype is None or dtype is float:
         return dispatch.fit(dt.float64, device)
@@ -238,7 +251,9 @@ def _floating(dtype: DTypeLike | None, device: Device) -> DType:
 
 def _parameters(device: Device, *values: Any) -> list[Any]:
     """Return Python numbers, and arrays that are on `device`."""
-    numbers = [each.item() if isinstance(each, np.generic) else each for each in values]
+    numbers = [
+        as_number(each, "a parameter") if isinstance(each, np.generic) else each for each in values
+    ]
     if all(type(each) in dt.PY_SCALARS for each in numbers):
         return numbers
     anchor = dispatch.full(device, (), 0, dt.bool_)
@@ -251,14 +266,14 @@ def _parameters(device: Device, *values: Any) -> list[Any]:
 
 def _shape(size: ShapeLike | None, *parameters: Any) -> Shape:
     common = broadcast_shapes(*(getattr(each, "shape", ()) for each in parameters))
-    shape = common if size is None else as_shape(size)
+    shape = common if size is None else as_shape(size, "size")
     check_broadcast(common, shape)
     return shape
 
 
 def _real(parameter: Any, dtype: DType) -> Any:
     if not isinstance(parameter, GPUArray):
-        return float(parameter)
+        return as_real(parameter, "a parameter")
     if parameter.dtype.kind == "c":
         raise TypeError(f"a distribution's parameters must be real, got {parameter.dtype}")
     return wrap(in_dtype(parameter._tensor, dtype))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, wrap
+from arrayapi_gpu._arguments import as_flag
+from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_of, wrap
 from arrayapi_gpu._graph.dispatch import fit, full
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._namespace import utility
@@ -20,14 +21,21 @@ def isclose(
     """Return where ``abs(a - b) <= atol + rtol * abs(b)``. An infinity is close to itself only."""
     with device_of((a, b, rtol, atol)):
         x, y = operands(a, b)
+        relative, absolute = (_tolerance(each) for each in (rtol, atol))
         if not isinstance(y, Tensor):
             # As in NumPy, a number takes the precision of the array.
             y = full(x.device, (), y, fit(dt.promote((x.dtype, type(y), float)), x.device))
     actual = wrap(x) if isinstance(x, Tensor) else x
     wanted = wrap(y) if y.dtype.kind in "fc" else wrap(y) + 0.0
-    near = abs(wanted - actual) <= abs(wanted) * rtol + atol
+    near = abs(wanted - actual) <= abs(wanted) * relative + absolute
     close = (near & isfinite(wanted)) | (wanted == actual)
-    return close | ((wanted != wanted) & (actual != actual)) if equal_nan else close
+    if as_flag(equal_nan, "equal_nan"):
+        return close | ((wanted != wanted) & (actual != actual))
+    return close
+
+
+def _tolerance(value: GPUArray | float) -> GPUArray | float:
+    return value if type(value) in dt.PY_SCALARS else wrap(tensor_of(value))
 
 
 def allclose(

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_choice, complaint
 from arrayapi_gpu._array import GPUArray, Operand, operands, subscript, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import ShapeLike, as_axis, as_shape
@@ -17,7 +18,7 @@ def swapaxes(a: GPUArray, axis1: int, axis2: int) -> GPUArray:
     """Return a view with two axes exchanged."""
     tensor = tensor_of(a)
     order = list(range(len(tensor.shape)))
-    first, second = as_axis(axis1, len(order)), as_axis(axis2, len(order))
+    first, second = as_axis(axis1, len(order), "axis1"), as_axis(axis2, len(order), "axis2")
     order[first], order[second] = second, first
     return wrap(tensor.permute(tuple(order)))
 
@@ -25,7 +26,7 @@ def swapaxes(a: GPUArray, axis1: int, axis2: int) -> GPUArray:
 def put_along_axis(arr: GPUArray, indices: GPUArray, values: Operand, axis: int | None) -> None:
     """Write `values` where `take_along_axis` would read. The last write to an element wins."""
     if not isinstance(arr, GPUArray):
-        raise TypeError(f"put_along_axis writes to a GPUArray, got {type(arr).__name__}")
+        raise TypeError(complaint(arr, "arr", "a GPUArray"))
     target, source = operands(arr, values)
     index = subscript.index_array(target, tensor_of(indices, arr))
     shape = (arr.size,) if axis is None else arr.shape
@@ -49,8 +50,7 @@ def unravel_index(
 ) -> tuple[GPUArray[np.int64], ...]:
     """Turn positions in a flattened array of `shape` into coordinates: an array for each axis."""
     flat, extents = tensor_of(indices), as_shape(shape)
-    if order not in ("C", "F"):
-        raise ValueError(f"order must be 'C' or 'F', got {order!r}")
+    as_choice(order, ("C", "F"), "order")
     if flat.dtype.kind not in "biu":
         raise TypeError(f"unravel_index needs integer indices, got {flat.dtype}")
     for index in integer_bounds(flat) if 0 not in flat.shape else ():

@@ -1,60 +1,43 @@
-"""The standard's creation functions. All but `asarray` and `empty` fuse into their readers."""
+"""The standard's creation functions that need no data. All but `empty` fuse into their readers."""
 
 import math
-import operator
-from collections.abc import Iterator
 from typing import Any, Literal, overload
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, derived, device_of, dlpack, tensor_of, usm, wrap
-from arrayapi_gpu._dtypes import DType, DTypeOf, OtherT, ScalarT
+from arrayapi_gpu._arguments import (
+    as_choice,
+    as_count,
+    as_flag,
+    as_int,
+    as_number,
+    host_array,
+    refuse_masks,
+)
+from arrayapi_gpu._array import GPUArray, device_of, tensor_of, wrap
+from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch
-from arrayapi_gpu._layout import MAX_NDIM, ShapeLike, as_shape
+from arrayapi_gpu._layout import ShapeLike, as_shape
+from arrayapi_gpu._namespace.conversion import asarray, converted, from_dlpack, placement  # noqa: F401
 from arrayapi_gpu._namespace.manipulation import broadcast_arrays, reshape
 from arrayapi_gpu._namespace.searching import where
-from arrayapi_gpu._routines import transfer
-from arrayapi_gpu._runtime.device import Device, DeviceLike, get_device
-
-
-def _place(
-    device: DeviceLike | None, dtype: DTypeLike | None, default: DType = dt.float64
-) -> tuple[Device, DType]:
-    target = get_device() if device is None else Device(device)
-    if dtype is None:
-        return target, dispatch.fit(default, target)
-    if dtype is float or dtype is complex:
-        return target, dispatch.fit(dt.as_dtype(dtype), target)
-    return target, dispatch.require(dt.as_dtype(dtype), target)
+from arrayapi_gpu._runtime.device import Device, DeviceLike
 
 
 def _like(x: GPUArray, dtype: DTypeLike | None, device: DeviceLike | None) -> dict[str, Any]:
+    refuse_masks(x)
     like = x if isinstance(x, GPUArray | np.ndarray) else wrap(tensor_of(x))
     return {
         "shape": like.shape,
         "dtype": like.dtype if dtype is None else dtype,
-        "device": device or device_of([like]),
+        "device": device_of([like]) if device is None else device,
     }
-
-
-def _number(value: Any, name: str) -> Any:
-    """Return a Python scalar for that, a NumPy scalar or a 0-d array."""
-    number = value if type(value) in dt.PY_SCALARS else np.asarray(value)[()]
-    if isinstance(number, np.number | np.bool_):
-        return number.item()
-    if type(number) not in dt.PY_SCALARS:
-        raise TypeError(f"{name} must be a number, got {value!r}")
-    return number
 
 
 def _count(device: Device, extent: int) -> GPUArray:
     return wrap(dispatch.positions(device, as_shape(extent), 0))
-
-
-def _cast(x: GPUArray, dtype: DType) -> GPUArray:
-    return x if x.dtype is dtype else derived(x._tensor.astype(dtype), (x,))
 
 
 @overload
@@ -88,9 +71,11 @@ def arange(
 ) -> GPUArray:
     """Return `start`, ``start + step``, ... up to but not including `stop`."""
     bounds = (0, start, step) if stop is None else (start, stop, step)
-    first, end, gap = (_number(each, "each argument of arange") for each in bounds)
+    first, end, gap = map(as_number, bounds, ("start", "stop", "step"))
+    if complex in map(type, (first, end, gap)):
+        raise TypeError(f"start, stop and step must be real, got {first}, {end} and {gap}")
     whole = all(isinstance(each, int) for each in (first, end, gap))
-    target, kind = _place(device, dtype, dt.int64 if whole else dt.float64)
+    target, kind = placement(device, dtype, dt.int64 if whole else dt.float64)
     if gap == 0:
         raise ZeroDivisionError("the step of arange must not be 0")
     steps = -((first - end) // gap) if whole else (end - first) / gap
@@ -111,74 +96,8 @@ def arange(
         delta = gap
     elif whole and kind.kind in "iu":
         dt.element(first + (count - 1) * gap, kind)
-    ramp = _cast(_count(target, count), kind)
+    ramp = converted(_count(target, count), kind)
     return ramp if (origin, delta) == (0, 1) else ramp * delta + origin
-
-
-@overload
-def asarray(
-    obj: GPUArray[ScalarT] | NDArray[ScalarT],
-    /,
-    *,
-    dtype: None = None,
-    device: DeviceLike | None = None,
-    copy: bool | None = None,
-) -> GPUArray[ScalarT]: ...
-@overload
-def asarray(
-    obj: Any,
-    /,
-    *,
-    dtype: DTypeOf[OtherT],
-    device: DeviceLike | None = None,
-    copy: bool | None = None,
-) -> GPUArray[OtherT]: ...
-@overload
-def asarray(
-    obj: Any,
-    /,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    copy: bool | None = None,
-) -> GPUArray: ...
-def asarray(
-    obj: Any,
-    /,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    copy: bool | None = None,
-) -> GPUArray:
-    """Make an array of an array, a number, nested sequences or a buffer.
-
-    Host data is copied to a kernel device before this returns. With ``copy=False`` a CPU device
-    uses it in place instead, and then does all work on it eagerly.
-    """
-    if not isinstance(obj, GPUArray) and hasattr(obj, "__sycl_usm_array_interface__"):
-        obj = wrap(usm.from_interface(obj, None if device is None else Device(device)))
-    if not isinstance(obj, GPUArray):
-        target, kind = _place(device or device_of(_first_elements(obj)), dtype)
-        return wrap(transfer.upload(obj, target, None if dtype is None else kind, copy))
-    if dtype is None and device is None and not copy:
-        return obj
-    target, kind = _place(device or obj.device, obj.dtype if dtype is None else dtype)
-    if target is obj.device and kind is obj.dtype:
-        return obj.__copy__() if copy else obj
-    if copy is False:
-        raise ValueError(f"copy=False, but {obj.dtype} on {obj.device} is not {kind} on {target}")
-    if dispatch.fit(kind, obj.device) is kind:
-        return _cast(obj, kind).to_device(target)
-    return _cast(obj.to_device(target), kind)
-
-
-def _first_elements(nested: Any) -> Iterator[Any]:
-    for _ in range(MAX_NDIM):
-        if isinstance(nested, list | tuple) and nested:
-            nested = nested[0]
-            yield nested
-        else:
-            return
 
 
 @overload
@@ -193,7 +112,7 @@ def empty(
     shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
     """Return an array whose elements are yet to be written."""
-    target, kind = _place(device, dtype)
+    target, kind = placement(device, dtype)
     return wrap(dispatch.tensor_type(target).empty(target, as_shape(shape), kind))
 
 
@@ -246,26 +165,17 @@ def eye(
     device: DeviceLike | None = None,
 ) -> GPUArray:
     """Return a matrix with ones on diagonal `k`, counted upwards, and zeros elsewhere."""
-    target, kind = _place(device, dtype)
-    rows, columns = as_shape((n_rows, n_rows if n_cols is None else n_cols))
-    return _cast(_diagonals(target, rows, columns) == operator.index(k), kind)
+    target, kind = placement(device, dtype)
+    rows, columns = as_shape(
+        [as_count(n, "n_rows") for n in (n_rows, n_rows if n_cols is None else n_cols)]
+    )
+    return converted(_diagonals(target, rows, columns) == as_int(k, "k"), kind)
 
 
 def _diagonals(device: Device, rows: int, columns: int) -> GPUArray:
     if 0 in (rows, columns):
         return empty((rows, columns), dtype=dt.int64, device=device)
     return _count(device, columns) - _count(device, rows)[:, None]
-
-
-def from_dlpack(
-    x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None
-) -> GPUArray:
-    """Make an array of another library's. It shares the memory where the device can.
-
-    By default a CPU array goes to the current device if that is a CPU, and otherwise to `host`.
-    """
-    source = x._tensor if isinstance(x, GPUArray) else x
-    return wrap(dlpack.consume(source, None if device is None else Device(device), copy))
 
 
 @overload
@@ -292,14 +202,15 @@ def full(
     device: DeviceLike | None = None,
 ) -> GPUArray:
     """Return an array filled with `fill_value`."""
-    if isinstance(fill_value, GPUArray) or np.ndim(fill_value):
+    is_number = type(fill_value) in dt.PY_SCALARS
+    if not is_number and (isinstance(fill_value, GPUArray) or host_array(fill_value).ndim):
         source = asarray(fill_value, dtype=dtype, device=device)._tensor
         result = dispatch.full(source.device, as_shape(shape), 0, source.dtype)
         dispatch.assign(result, source)
         return wrap(result)
-    value = _number(fill_value, "fill_value")
+    value = as_number(fill_value, "fill_value")
     default = dt.as_dtype(np.asarray(fill_value).dtype) if dtype is None else dt.float64
-    target, kind = _place(device, dtype, default)
+    target, kind = placement(device, dtype, default)
     return wrap(dispatch.full(target, as_shape(shape), value, kind))
 
 
@@ -370,12 +281,13 @@ def linspace(
     endpoint: bool = True,
 ) -> GPUArray:
     """Return `num` evenly spaced numbers from `start` to `stop`."""
-    first, last = _number(start, "start") + 0.0, _number(stop, "stop") + 0.0
-    target, kind = _place(device, dtype, dt.promote((type(first), type(last))))
+    first, last = as_number(start, "start") + 0.0, as_number(stop, "stop") + 0.0
+    num, endpoint = as_count(num, "num"), as_flag(endpoint, "endpoint")
+    target, kind = placement(device, dtype, dt.promote((type(first), type(last))))
     if kind.kind in "iu" and not target.supports_float64 and (base := math.floor(first)):
         # Float32 holds the distances from the start far better than the values.
         ends = (first - base, last - base)
-        return _cast(
+        return converted(
             linspace(*ends, num, dtype=dt.int64, device=target, endpoint=endpoint) + base, kind
         )
     count, gaps = _count(target, num), max(num - 1 if endpoint else num, 1)
@@ -385,13 +297,12 @@ def linspace(
     values = where(count == 0, first, values if scale == 1 else values * scale)
     if endpoint:
         values = where(count == gaps, last, values)
-    return _cast(values // 1 if kind.kind in "iu" else values, kind)
+    return converted(values // 1 if kind.kind in "iu" else values, kind)
 
 
 def meshgrid(*arrays: GPUArray, indexing: Literal["xy", "ij"] = "xy") -> tuple[GPUArray, ...]:
     """Return each vector repeated along the others' axes; "xy" swaps the first two."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"indexing must be 'xy' or 'ij', got {indexing!r}")
+    as_choice(indexing, ("xy", "ij"), "indexing")
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
@@ -441,12 +352,12 @@ def ones_like(
 
 def tril(x: GPUArray[ScalarT], /, *, k: int = 0) -> GPUArray[ScalarT]:
     """Return each matrix with zeros above diagonal `k`."""
-    return where(_diagonals_of(x) <= operator.index(k), x, False)
+    return where(_diagonals_of(x) <= as_int(k, "k"), x, False)
 
 
 def triu(x: GPUArray[ScalarT], /, *, k: int = 0) -> GPUArray[ScalarT]:
     """Return each matrix with zeros below diagonal `k`."""
-    return where(_diagonals_of(x) >= operator.index(k), x, False)
+    return where(_diagonals_of(x) >= as_int(k, "k"), x, False)
 
 
 def _diagonals_of(x: GPUArray) -> GPUArray:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_flag
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._dtypes import DType, DTypeOf, OtherT
 from arrayapi_gpu._graph.dispatch import fit
-from arrayapi_gpu._namespace.creation import asarray
+from arrayapi_gpu._namespace.conversion import asarray
 from arrayapi_gpu._runtime.device import DeviceLike
 
 
@@ -50,7 +51,7 @@ def astype(
     """Convert to `dtype`. With ``copy=False``, `x` itself is returned if nothing changes."""
     if dtype is None:
         raise TypeError("astype needs a dtype, got None")
-    return asarray(x, dtype=dtype, device=device, copy=copy or None)
+    return asarray(x, dtype=dtype, device=device, copy=as_flag(copy, "copy") or None)
 
 
 def can_cast(from_: DTypeLike | GPUArray, to: DTypeLike, /) -> bool:

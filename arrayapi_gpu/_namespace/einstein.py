@@ -1,10 +1,9 @@
 """NumPy's `einsum`: reading its subscripts, and checking them against the operands."""
 
-import operator
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_choice, as_int, complaint
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import Shape, as_shape
@@ -35,6 +35,7 @@ def einsum(
 
     The order of contraction is always optimized, so `optimize` has no effect, and nor has `order`.
     """
+    as_choice(casting, ("no", "equiv", "safe", "same_kind", "unsafe"), "casting")
     subscripts, arrays = _split_arguments(operands)
     tensors = [tensor_of(each, *arrays, out) for each in arrays]
     inputs, output, shape = _parse(subscripts, tuple(each.shape for each in tensors))
@@ -62,7 +63,9 @@ def _split_arguments(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
 
 
 def _spelled(numbers: Sequence[Any]) -> str:
-    if not all(each is ... or 0 <= operator.index(each) < len(_LETTERS) for each in numbers):
+    if not isinstance(numbers, Iterable):
+        raise TypeError(complaint(numbers, "subscripts", "a string, or a list after each operand"))
+    if not all(each is ... or 0 <= as_int(each, "a subscript") < len(_LETTERS) for each in numbers):
         raise ValueError(f"einsum: subscripts must be from 0 to {len(_LETTERS) - 1}, got {numbers}")
     return "".join("..." if each is ... else _LETTERS[each] for each in numbers)
 

@@ -107,6 +107,8 @@ def clip(
         (table.MINIMUM, table.GREATER, max),
     ):
         if bound is not None:
+            if type(bound) is complex:
+                raise TypeError(f"clip needs real bounds, got {bound}")
             result = arithmetic.clamp(limit, beyond, *operands(wrap(result), bound))
     is_ready = result is not tensor and result.dtype is tensor.dtype
     return derived(result if is_ready else result.astype(tensor.dtype), (x, min, max))

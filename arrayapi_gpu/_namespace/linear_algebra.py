@@ -1,14 +1,14 @@
 """The standard's linear algebra functions."""
 
 import math
-import operator
 from collections.abc import Sequence
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_int, complaint
 from arrayapi_gpu._array import GPUArray, operands, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
-from arrayapi_gpu._layout import as_axes, as_shape
+from arrayapi_gpu._layout import as_axes, as_axis, as_shape
 from arrayapi_gpu._namespace.manipulation import moveaxis
 from arrayapi_gpu._routines import matmul as products
 from arrayapi_gpu._routines.matrices import in_dtype
@@ -29,7 +29,7 @@ def promoted_pair(name: str, x1: GPUArray, x2: GPUArray) -> tuple[Tensor, Tensor
 def vector_pair(name: str, x1: GPUArray, x2: GPUArray, axis: int) -> tuple[GPUArray, GPUArray]:
     """Promote two arrays, and move to the end their `axis`, which is never broadcast."""
     a, b = map(wrap, promoted_pair(name, x1, x2))
-    left, right = moveaxis(a, axis, -1), moveaxis(b, axis, -1)
+    left, right = (moveaxis(x, as_axis(axis, x.ndim), -1) for x in (a, b))
     if left.shape[-1] != right.shape[-1]:
         raise ValueError(f"{name}: shapes {a.shape} and {b.shape} differ along axis {axis}")
     return left, right
@@ -64,9 +64,11 @@ def tensordot(
     """Sum products over pairs of axes: those listed, or `x1`'s last and `x2`'s first `axes`."""
     a, b = promoted_pair("tensordot", x1, x2)
     if not isinstance(axes, Sequence):
-        if not 0 <= (count := operator.index(axes)) <= min(len(a.shape), len(b.shape)):
+        if not 0 <= (count := as_int(axes, "axes")) <= min(len(a.shape), len(b.shape)):
             raise ValueError(f"tensordot cannot pair {count} axes of {a.shape} and {b.shape}")
         axes = range(-count, 0), range(count)
+    if len(axes) != 2:
+        raise ValueError(complaint(axes, "axes", "an integer or two sequences of axes"))
     inner_a, inner_b = (
         as_axes(each, len(x.shape), "axes") for each, x in zip(axes, (a, b), strict=True)
     )

@@ -1,11 +1,11 @@
 """The standard's manipulation functions. They return views wherever NumPy does."""
 
 import math
-import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set, Sized
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _layout
+from arrayapi_gpu._arguments import as_copy, as_count, complaint
 from arrayapi_gpu._array import GPUArray, device_of, operands, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
@@ -16,6 +16,8 @@ from arrayapi_gpu._routines import compaction
 
 
 def _tensors(name: str, arrays: Sequence[GPUArray]) -> list[Tensor]:
+    if isinstance(arrays, str | bytes | Set | Mapping) or not isinstance(arrays, Sized):
+        raise TypeError(complaint(arrays, "arrays", "a sequence of arrays"))
     if len(arrays) == 0:
         raise ValueError(f"{name} needs at least one array")
     with device_of(arrays):
@@ -50,7 +52,7 @@ def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
     if axis is None:
         pieces = [dispatch.reshape(piece, (math.prod(piece.shape),)) for piece in pieces]
     device, first = pieces[0].device, pieces[0].shape
-    axis = as_axis(axis or 0, len(first))
+    axis = as_axis(0 if axis is None else axis, len(first))
     before, after = first[:axis], first[axis + 1 :]
     for shape in (piece.shape for piece in pieces):
         if (len(shape), shape[:axis], shape[axis + 1 :]) != (len(first), before, after):
@@ -114,7 +116,7 @@ def repeat(
     tensor, counts = operands(wrap(tensor_of(x, repeats)), repeats)
     if axis is None or not tensor.shape:
         tensor = dispatch.reshape(tensor, (math.prod(tensor.shape),))
-    axis = as_axis(axis or 0, len(tensor.shape))
+    axis = as_axis(0 if axis is None else axis, len(tensor.shape))
     before, extent, after = tensor.shape[:axis], tensor.shape[axis], tensor.shape[axis + 1 :]
     if isinstance(counts, Tensor):
         dispatch.check_same_device("repeat", tensor, counts)
@@ -124,14 +126,22 @@ def repeat(
         if math.prod(counts.shape) != 1:
             return wrap(compaction.repeat(tensor, counts, axis))
         counts = counts.to_host().item()
-    if (count := operator.index(counts)) < 0:
-        raise ValueError(f"repeats must not be negative, got {count}")
+    count = as_count(counts, "repeats")
     shape = as_shape((*before, extent * count, *after))
+    pairs = [(1, n) for n in tensor.shape]
+    pairs.insert(axis + 1, (count, 1))
+    return _repeated(tensor, pairs, shape)
+
+
+def _repeated(x: Tensor, pairs: list[tuple[int, int]], shape: Shape) -> GPUArray:
+    """Give `x` an axis for each pair's extent, with its count of copies before it; then `shape`."""
     if 0 in shape:
-        return wrap(type(tensor).empty(tensor.device, shape, tensor.dtype))
-    spaced = dispatch.reshape(tensor, (*before, extent, 1, *after))
-    repeated = spaced.broadcast_to((*before, extent, count, *after))
-    return wrap(dispatch.reshape(repeated.astype(tensor.dtype), shape))
+        return wrap(type(x).empty(x.device, shape, x.dtype))
+    # With no axes of extent 1 there are too few for the limit to matter.
+    axes = [axis for count, n in pairs for axis in ((1, count), (n, n)) if axis[1] != 1]
+    spaced = dispatch.reshape(x, tuple(own for own, _ in axes))
+    repeated = spaced.broadcast_to(tuple(wanted for _, wanted in axes))
+    return wrap(dispatch.reshape(repeated.astype(x.dtype), shape))
 
 
 def reshape(
@@ -144,7 +154,7 @@ def reshape(
         asked = tuple(size // known if n == -1 else n for n in asked)
     if math.prod(asked) != size or -1 in asked:
         raise ValueError(f"cannot reshape an array of shape {tensor.shape} into shape {shape}")
-    target = as_shape(asked)
+    target, copy = as_shape(asked), as_copy(copy)
     view = None if copy else tensor.reshape(target)
     if view is None and copy is False:
         raise ValueError(f"copy=False, but this view can take shape {target} only by a copy")
@@ -187,17 +197,15 @@ def stack(arrays: Sequence[GPUArray], /, *, axis: int = 0) -> GPUArray:
 
 def tile(x: GPUArray[ScalarT], repetitions: tuple[int, ...], /) -> GPUArray[ScalarT]:
     """Repeat the whole array this many times along each axis."""
-    tensor, counts = tensor_of(x), as_shape(repetitions)
+    tensor, counts = tensor_of(x), as_shape(repetitions, "repetitions")
     ndim = max(len(counts), len(tensor.shape))
     padded = ((1,) * (ndim - len(each)) + each for each in (counts, tensor.shape))
     pairs = list(zip(*padded, strict=True))
-    spaced = dispatch.reshape(tensor, tuple(each for _, n in pairs for each in (1, n)))
-    repeated = spaced.broadcast_to(as_shape([each for pair in pairs for each in pair]))
-    shape = tuple(count * n for count, n in pairs)
-    return wrap(dispatch.reshape(repeated.astype(tensor.dtype), shape))
+    return _repeated(tensor, pairs, as_shape([count * n for count, n in pairs]))
 
 
 def unstack(x: GPUArray[ScalarT], /, *, axis: int = 0) -> tuple[GPUArray[ScalarT], ...]:
     """Return a view for each position along `axis`."""
-    moved = moveaxis(x, axis, 0)
+    whole = wrap(tensor_of(x))
+    moved = moveaxis(whole, as_axis(axis, whole.ndim), 0)
     return tuple(moved[position] for position in range(len(moved)))

@@ -1,11 +1,13 @@
 """NumPy's reductions that skip NaNs, with its signatures. None of them warns."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_number, as_real
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, as_axes
@@ -29,6 +31,11 @@ def _present(a: GPUArray, where: GPUArray | bool = True) -> tuple[GPUArray, GPUA
     return x, chosen if mask is None else mask & chosen
 
 
+def _lenient(axis: Any, x: GPUArray) -> Any:
+    """As in NumPy's reductions, a 0-d array has an axis 0, which is also -1."""
+    return axis if x.ndim or not isinstance(axis, int | np.integer) or axis not in (0, -1) else None
+
+
 def _filled(x: GPUArray, mask: GPUArray | None, reduction: Reduction) -> GPUArray:
     """Replace the elements that do not count by one that leaves `reduction` unchanged."""
     if mask is None:
@@ -48,9 +55,11 @@ def _fold(
     dtype: DTypeLike | None = None,
     initial: complex | None = None,
 ) -> GPUArray:
-    filled = _filled(x, mask, reduction)
+    filled, axis = _filled(x, mask, reduction), _lenient(axis, x)
     if initial is None:
         return fold(reduction, filled, axis, keepdims, dtype)
+    if not isinstance(initial, GPUArray):
+        initial = as_number(initial, "initial")
     if x.size == 0:
         # Even a maximum of nothing has a value now, and only the shape and dtype are wanted.
         kind = dtype if reduction.allows_empty else x.dtype
@@ -69,7 +78,8 @@ def _count(
     x: GPUArray, mask: GPUArray | None, axis: AxisLike, keepdims: bool, like: dt.DType
 ) -> GPUArray:
     """Count the elements that take part, and give the count the precision of `like`."""
-    extent, real = math.prod(x.shape[each] for each in as_axes(axis, x.ndim)), dt.real_part(like)
+    axis, real = _lenient(axis, x), dt.real_part(like)
+    extent = math.prod(x.shape[each] for each in as_axes(axis, x.ndim))
     if mask is None:
         return wrap(dispatch.full(x.device, (), extent, real))
     counts = fold(table.SUM, mask, axis, keepdims, dt.int32 if extent < 2**31 else dt.int64)
@@ -87,6 +97,13 @@ def _mean(
     return total / _count(x, mask, axis, keepdims, total.dtype)
 
 
+def _centre(mean: Any, x: GPUArray) -> Any:
+    """Check a mean that was given: if it had more axes than `x`, the wrong ones would be summed."""
+    if type(mean) in dt.PY_SCALARS:
+        return mean
+    return broadcast_to(wrap(tensor_of(mean, x)), x.shape)
+
+
 def _extreme(
     extreme: Reduction,
     a: GPUArray,
@@ -101,11 +118,12 @@ def _extreme(
     found = _fold(extreme, x, mask, axis, keepdims, None, initial)
     if mask is None or x.dtype.kind != "f" or (initial is not None and initial == initial):
         return found
-    return searching.where(fold(table.ANY, mask, axis, keepdims, None), found, math.nan)
+    return searching.where(_fold(table.ANY, mask, None, axis, keepdims), found, math.nan)
 
 
 def _locate(extreme: Reduction, a: GPUArray, axis: int | None, keepdims: bool) -> GPUArray:
     x, mask = _present(a)
+    axis = _lenient(axis, x)
     if mask is not None and x.size:
         # Comparing with the extreme tells a real infinity from one that stands in for a NaN.
         best = _fold(extreme, x, mask, axis, True)
@@ -206,15 +224,18 @@ def nanvar(
     correction: float | None = None,
 ) -> GPUArray:
     """Return the variance of the elements that are not NaN. `correction` is `ddof`."""
-    if correction is not None and ddof != 0:
-        raise ValueError("give ddof or correction, not both")
+    lost = as_real(ddof, "ddof")
+    if correction is not None:
+        if lost:
+            raise ValueError("give ddof or correction, not both")
+        lost = as_real(correction, "correction")
     x, mask = _present(a, where)
-    centre = _mean(x, mask, axis, True, dtype) if mean is None else mean
+    centre = _mean(x, mask, axis, True, dtype) if mean is None else _centre(mean, x)
     gap = x - centre
     squares = real(gap * conj(gap)) if gap.dtype.kind == "c" else gap * gap
     total = _fold(table.SUM, squares, mask, axis, keepdims, dtype)
     precision = dispatch.fit(dt.inexact(total.dtype), x.device)
-    freedom = _count(x, mask, axis, keepdims, precision) - float(correction or ddof)
+    freedom = _count(x, mask, axis, keepdims, precision) - lost
     return deliver(searching.where(freedom > 0, total / freedom, math.nan), out)
 
 

@@ -1,6 +1,7 @@
 """The `out=` argument of the functions that have NumPy's signatures."""
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import complaint
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._graph import dispatch
 
@@ -10,7 +11,7 @@ def deliver(result: GPUArray, out: GPUArray | None) -> GPUArray:
     if out is None:
         return result
     if not isinstance(out, GPUArray):
-        raise TypeError(f"out must be a GPUArray, got {type(out).__name__}")
+        raise TypeError(complaint(out, "out", "a GPUArray"))
     if out.shape != result.shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")
     if not dt.can_cast_same_kind(result.dtype, out.dtype):

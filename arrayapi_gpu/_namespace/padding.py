@@ -1,6 +1,5 @@
 """NumPy's `pad`. Each mode fills the end of a line, and the start through a reversed view."""
 
-import operator
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arrayapi_gpu._arguments import as_choice, as_count, as_real, complaint, host_array
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._layout import as_axis, as_shape
 from arrayapi_gpu._namespace import creation, elementwise, statistical
@@ -33,7 +33,7 @@ def _linear_ramp(line: GPUArray, known: int, end: complex) -> None:
 def _statistic(
     function: Callable[..., GPUArray], line: GPUArray, known: int, length: int | None
 ) -> None:
-    if length is not None and length < 0:
+    if length is not None and as_real(length, "stat_length") < 0:
         raise ValueError(f"stat_length must not be negative, got {length}")
     first = 0 if length is None else max(known - round(length), 0)
     value = function(line[..., first:known], axis=-1, keepdims=True)
@@ -48,8 +48,6 @@ def _wrap(line: GPUArray, known: int, _: None) -> None:
 
 
 def _mirror(skipped: int, line: GPUArray, known: int, parity: str) -> None:
-    if parity not in ("even", "odd"):
-        raise ValueError(f"reflect_type must be 'even' or 'odd', got {parity!r}")
     if known == 1:
         return _edge(line, known, None)
     while count := min(known - skipped, line.shape[-1] - known):
@@ -81,6 +79,7 @@ _MODES = {
     "symmetric": _Mode(partial(_mirror, 0), "reflect_type", "even"),
     "wrap": _Mode(_wrap),
 }
+_NUMERIC = ("constant_values", "end_values", "pad_width")
 
 
 def pad(
@@ -98,9 +97,7 @@ def pad(
     Widths and options are one value, a pair for before and after, or a pair for each axis.
     """
     x = wrap(tensor_of(array))
-    if mode not in _MODES:
-        raise ValueError(f"pad: mode must be one of {', '.join(_MODES)}; got {mode!r}")
-    fill, option, setting = _MODES[mode]
+    fill, option, setting = _MODES[as_choice(mode, _MODES, "mode")]
     for name, value in (
         ("constant_values", constant_values),
         ("end_values", end_values),
@@ -111,6 +108,8 @@ def pad(
             if name != option:
                 raise ValueError(f"pad: mode {mode!r} takes no {name}")
             setting = value
+    if option == "reflect_type":
+        as_choice(setting, ("even", "odd"), option)
     widths, settings = _widths(pad_width, x.ndim), _pairs(setting, x.ndim, str(option))
     inside = [slice(before, before + n) for (before, _), n in zip(widths, x.shape, strict=True)]
     shape = as_shape([n + sum(pair) for pair, n in zip(widths, x.shape, strict=True)])
@@ -128,12 +127,14 @@ def pad(
 
 
 def _pairs(values: Any, ndim: int, name: str) -> list[list[Any]]:
+    array = host_array(values)
+    if name in _NUMERIC and array.dtype.kind not in "biufc":
+        raise TypeError(complaint(values, name, "numbers"))
     try:
-        pairs: list[list[Any]] = np.broadcast_to(np.asarray(values), (ndim, 2)).tolist()
+        pairs: list[list[Any]] = np.broadcast_to(array, (ndim, 2)).tolist()
     except ValueError:
-        raise ValueError(
-            f"pad: {name} must be a value, a pair, or a pair for each of {ndim} axes; got {values}"
-        ) from None
+        wanted = f"a value, a pair, or a pair for each of {ndim} axes"
+        raise ValueError(complaint(values, name, wanted)) from None
     return pairs
 
 
@@ -143,6 +144,4 @@ def _widths(pad_width: Any, ndim: int) -> list[list[int]]:
         widths = [_pairs(by_axis.get(axis, 0), 1, "pad_width")[0] for axis in range(ndim)]
     else:
         widths = _pairs(pad_width, ndim, "pad_width")
-    if any(operator.index(width) < 0 for pair in widths for width in pair):
-        raise ValueError(f"pad: pad_width must not be negative, got {pad_width}")
-    return widths
+    return [[as_count(width, "pad_width") for width in pair] for pair in widths]

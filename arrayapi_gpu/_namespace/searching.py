@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_flag
 from arrayapi_gpu._array import GPUArray, Operand, derived, operands, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
@@ -16,7 +17,7 @@ from arrayapi_gpu._routines.extrema import locate
 
 
 def _locate(extreme: Reduction, x: GPUArray, axis: int | None, keepdims: bool) -> GPUArray:
-    tensor = tensor_of(x)
+    tensor, keepdims = tensor_of(x), as_flag(keepdims, "keepdims")
     if axis is not None:
         return wrap(locate(extreme, tensor, as_axis(axis, len(tensor.shape)), keepdims))
     found = locate(extreme, dispatch.reshape(tensor, (math.prod(tensor.shape),)), 0, False)

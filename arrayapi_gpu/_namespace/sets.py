@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_flag
 from arrayapi_gpu._array import GPUArray, Operand, operands, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
@@ -45,7 +46,7 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> GPUArray[np.bo
     else:
         axes = tuple(range(len(second.shape)))
         found = dispatch.reduce(table.ANY, _equals_scalar(second, first), axes, False, dt.bool_)
-    return wrap(dispatch.apply(table.LOGICAL_NOT, found) if invert else found)
+    return wrap(dispatch.apply(table.LOGICAL_NOT, found) if as_flag(invert, "invert") else found)
 
 
 def _equals_scalar(x: Tensor, value: Any) -> Tensor:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from arrayapi_gpu._arguments import as_flag
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._layout import as_axis
@@ -12,7 +13,7 @@ def argsort(
     x: GPUArray, /, *, axis: int = -1, descending: bool = False, stable: bool = True
 ) -> GPUArray[np.int64]:
     """Return the positions that `sort` takes the elements from. Ties always keep their order."""
-    tensor = tensor_of(x)
+    tensor, descending = tensor_of(x), as_flag(descending, "descending")
     return wrap(routines.argsort(tensor, as_axis(axis, len(tensor.shape)), descending=descending))
 
 
@@ -23,5 +24,5 @@ def sort(
 
     NaN counts as the highest value. Complex numbers go by real part, then by imaginary part.
     """
-    tensor = tensor_of(x)
+    tensor, descending = tensor_of(x), as_flag(descending, "descending")
     return wrap(routines.sort(tensor, as_axis(axis, len(tensor.shape)), descending=descending))

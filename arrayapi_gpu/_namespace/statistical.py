@@ -5,6 +5,7 @@ import math
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_flag, as_real
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
@@ -41,7 +42,7 @@ def _cumulative(
         tensor = dispatch.reshape(tensor, (1,))
     along = as_sole_axis(axis, tensor.shape, f"cumulative_{reduction.name}")
     kind = _fold_dtype(reduction, tensor, dtype)
-    return wrap(scan(reduction, tensor, along, kind, bool(initial)))
+    return wrap(scan(reduction, tensor, along, kind, as_flag(initial, "include_initial")))
 
 
 def _count(x: GPUArray, axis: AxisLike) -> int:
@@ -131,5 +132,5 @@ def var(
     x = wrap(tensor_of(x))
     gap = x - mean(x, axis=axis, keepdims=True)
     squares = square(real(gap)) + square(imag(gap)) if gap.dtype.kind == "c" else square(gap)
-    freedom = _count(x, axis) - float(correction)
+    freedom = _count(x, axis) - as_real(correction, "correction")
     return sum(squares, axis=axis, keepdims=keepdims) / (freedom if freedom > 0 else math.nan)

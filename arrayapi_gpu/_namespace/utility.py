@@ -1,13 +1,12 @@
 """The standard's utility functions."""
 
-import operator
-
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_count
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._layout import AxisLike, as_axis
-from arrayapi_gpu._namespace.creation import asarray
+from arrayapi_gpu._namespace.conversion import asarray
 from arrayapi_gpu._namespace.manipulation import broadcast_to, concat
 from arrayapi_gpu._namespace.statistical import fold
 from arrayapi_gpu._ops import table
@@ -35,9 +34,7 @@ def diff(
     """Return the differences between neighbours along `axis`, taken `n` times over."""
     x = wrap(tensor_of(x))
     axis = as_axis(axis, x.ndim)
-    if operator.index(n) < 0:
-        raise ValueError(f"n must not be negative, got {n}")
-    if n == 0:
+    if (n := as_count(n, "n")) == 0:
         return x.__copy__()
     if prepend is not None or append is not None:
         edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
@@ -48,7 +45,9 @@ def diff(
         ]
         x = concat([each if each.ndim else broadcast_to(each, edge) for each in pieces], axis=axis)
     before = (slice(None),) * axis
-    for _ in range(min(n, x.shape[axis] + 1)):
+    if n >= x.shape[axis] or not x.size:
+        return x[*before, n:].__copy__()
+    for _ in range(n):
         later, earlier = x[*before, 1:], x[*before, :-1]
         x = later != earlier if x.dtype is dt.bool_ else later - earlier
     return x

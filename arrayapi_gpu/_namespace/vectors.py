@@ -1,9 +1,9 @@
 """NumPy's `bincount` and `convolve`, which take vectors."""
 
-import operator
 from typing import Literal
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_choice, as_count
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import as_shape
@@ -20,8 +20,7 @@ def bincount(x: GPUArray, /, weights: GPUArray | None = None, minlength: int = 0
         raise ValueError(f"bincount needs one dimension, got shape {labels.shape}")
     if labels.dtype.kind not in "biu" and labels.shape != (0,):
         raise TypeError(f"bincount needs integers, got {labels.dtype}")
-    if operator.index(minlength) < 0:
-        raise ValueError(f"minlength must not be negative, got {minlength}")
+    minlength = as_count(minlength, "minlength")
     if weights is not None:
         amounts = tensor_of(weights, wrap(labels))
         dispatch.check_same_device("bincount", labels, amounts)
@@ -52,6 +51,5 @@ def convolve(a: GPUArray, v: GPUArray, mode: Literal["full", "same", "valid"] = 
         raise ValueError(f"convolve needs two vectors that are not empty, got shapes {shapes}")
     vectors = (x if x.shape else dispatch.reshape(x, (1,)) for x in pair)
     signal, taps = sorted(vectors, key=lambda x: x.shape, reverse=True)
-    if mode not in ("full", "same", "valid"):
-        raise ValueError(f"mode must be 'full', 'same' or 'valid', got {mode!r}")
+    as_choice(mode, ("full", "same", "valid"), "mode")
     return wrap(convolution.convolve(signal, taps, mode))

@@ -3,6 +3,7 @@
 import math
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_choice
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.tensor import Tensor
@@ -16,8 +17,7 @@ _CPU_BATCH = 32
 
 def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Tensor | None) -> Tensor:
     """Find where each element of `x2` belongs in `x1`, which is sorted or which `sorter` sorts."""
-    if side not in ("left", "right"):
-        raise ValueError(f"side must be 'left' or 'right', got {side!r}")
+    as_choice(side, ("left", "right"), "side")
     if len(x1.shape) != 1:
         raise ValueError(f"searchsorted: x1 must have one dimension, but its shape is {x1.shape}")
     dispatch.check_same_device("searchsorted", x1, x2)

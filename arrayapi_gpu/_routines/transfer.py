@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import complaint, host_array
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.dispatch import fit, full, require, tensor_type
 from arrayapi_gpu._graph.tensor import Tensor
@@ -18,10 +19,11 @@ def upload(
 
     With `copy=None` a kernel device copies, since work on memory that others can reach is eager.
     """
-    if isinstance(data, np.ndarray) and type(data) is not np.ndarray and hasattr(data, "mask"):
-        raise TypeError("masked arrays are not supported; use .filled(value) first")
     with np.errstate(all="ignore"):
-        array = np.asarray(data, dtype=dtype, copy=False if copy is False else None)
+        array = host_array(data, dtype, False if copy is False else None)
+        if array.dtype.kind not in "biufc":
+            problem = complaint(data, "the data", "numbers")
+            raise TypeError(f"{problem}; dtype {array.dtype} is not supported")
         wanted = dt.as_dtype(array.dtype)
         if dtype is None and isinstance(data, float | complex | list | tuple | np.generic):
             wanted = fit(wanted, device)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from arrayapi_gpu._arguments import as_choice, as_flag, as_real
 from arrayapi_gpu._array import GPUArray, operands, wrap
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._graph.dispatch import check_same_device, full
@@ -73,7 +74,7 @@ def lstsq(a: GPUArray, b: GPUArray, rcond: float | None = None) -> LstsqResult:
     Singular values below `rcond` (by default ``max(M, N) * eps``) of the largest count as zero.
     """
     matrix, targets = map(floating, promoted_pair("lstsq", a, b))
-    solve = partial(lapack.lstsq, rcond=None if rcond is None else float(rcond))
+    solve = partial(lapack.lstsq, rcond=None if rcond is None else as_real(rcond, "rcond"))
     return LstsqResult(*map(wrap, on_host(solve, matrix, targets)))
 
 
@@ -89,15 +90,14 @@ def pinv(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:
 
 def qr(x: GPUArray, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
     """Factor each matrix into orthonormal columns and an upper triangle."""
-    if mode not in ("reduced", "complete"):
-        raise ValueError(f"qr: mode must be 'reduced' or 'complete', got {mode!r}")
+    as_choice(mode, ("reduced", "complete"), "mode")
     factors = on_host(partial(np.linalg.qr, mode=mode), floating(matrices("qr", x)))
     return QRResult(*map(wrap, factors))
 
 
 def svd(x: GPUArray, /, *, full_matrices: bool = True) -> SVDResult:
     """Factor each matrix as ``U @ diag(S) @ Vh``, with `S` descending."""
-    decompose = partial(lapack.svd, full_matrices=full_matrices)
+    decompose = partial(lapack.svd, full_matrices=as_flag(full_matrices, "full_matrices"))
     return SVDResult(*map(wrap, on_host(decompose, floating(matrices("svd", x)))))
 
 
@@ -112,7 +112,7 @@ def _with_tolerance(name: str, x: GPUArray, rtol: float | GPUArray | None) -> tu
         rtol = max(a.shape[-2:]) * float(np.finfo(a.dtype).eps)
     _, tolerance = operands(wrap(a), rtol)
     if not isinstance(tolerance, Tensor):
-        return a, full(a.device, (), tolerance, real_part(a.dtype))
+        return a, full(a.device, (), as_real(tolerance, "rtol"), real_part(a.dtype))
     if tolerance.dtype.kind == "c":
         raise TypeError(f"{name}: rtol must be real, got {tolerance.dtype}")
     check_same_device(name, a, tolerance)

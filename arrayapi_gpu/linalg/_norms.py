@@ -1,9 +1,9 @@
 """Vector and matrix norms."""
 
 import math
-from numbers import Real
 from typing import Literal
 
+from arrayapi_gpu._arguments import as_flag, as_real, complaint
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._layout import as_axes
@@ -24,6 +24,8 @@ def matrix_norm(
 ) -> GPUArray:
     """Return each matrix's norm. Orders 2, -2 and ``"nuc"`` come from its singular values."""
     a = wrap(floating(matrices("matrix_norm", x)))
+    if not isinstance(ord, str | None):
+        ord = as_real(ord, "ord")
     if ord in ("fro", None):
         return vector_norm(a, axis=(-2, -1), keepdims=keepdims)
     if ord in (2, -2, "nuc"):
@@ -33,7 +35,7 @@ def matrix_norm(
     else:
         raise ValueError(f"ord must be 'fro', 'nuc', or plus or minus 1, 2 or inf, got {ord!r}")
     norm = vector_norm(values, axis=-1, ord=1 if ord == "nuc" else float(ord) * math.inf)
-    return norm[..., None, None] if keepdims else norm
+    return norm[..., None, None] if as_flag(keepdims, "keepdims") else norm
 
 
 def vector_norm(
@@ -45,12 +47,12 @@ def vector_norm(
     ord: int | float = 2,
 ) -> GPUArray:
     """Return ``sum(abs(x) ** ord) ** (1 / ord)``, or its limit. Order 0 counts nonzeros."""
-    if not isinstance(ord, Real):
-        raise ValueError(f"a vector norm's ord must be a real number, got {ord!r}")
+    if ord is None or isinstance(ord, str):
+        raise ValueError(complaint(ord, "ord", "a real number for a vector norm"))
     a = wrap(floating(tensor_of(x)))
     axes = as_axes(axis, a.ndim)
-    norm = _norm(a, axes, float(ord))
-    return norm if keepdims else squeeze(norm, axes)
+    norm = _norm(a, axes, as_real(ord, "ord"))
+    return norm if as_flag(keepdims, "keepdims") else squeeze(norm, axes)
 
 
 def _norm(a: GPUArray, axes: tuple[int, ...], order: float) -> GPUArray:

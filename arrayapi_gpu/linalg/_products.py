@@ -1,9 +1,8 @@
 """Products, powers and diagonals."""
 
-import operator
-
 from numpy.typing import DTypeLike
 
+from arrayapi_gpu._arguments import as_int
 from arrayapi_gpu._array import GPUArray, wrap
 from arrayapi_gpu._namespace import statistical
 from arrayapi_gpu._namespace.creation import eye
@@ -25,12 +24,12 @@ def cross(x1: GPUArray, x2: GPUArray, /, *, axis: int = -1) -> GPUArray:
 
 def diagonal(x: GPUArray, /, *, offset: int = 0) -> GPUArray:
     """Return a read-only view of each matrix's diagonal `offset`, counted upwards."""
-    return wrap(views.diagonal(matrices("diagonal", x), operator.index(offset)))
+    return wrap(views.diagonal(matrices("diagonal", x), as_int(offset, "offset")))
 
 
 def matrix_power(x: GPUArray, n: int, /) -> GPUArray:
     """Raise each matrix to an integer power, by repeated squaring."""
-    a, n = squares("matrix_power", x), operator.index(n)
+    a, n = squares("matrix_power", x), as_int(n, "n")
     if n == 0:
         a = eye(a.shape[-1], dtype=a.dtype, device=a.device)._tensor.broadcast_to(a.shape)
     if n in (0, 1):

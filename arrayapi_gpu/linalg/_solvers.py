@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arrayapi_gpu._arguments import as_flag
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._graph.dispatch import full, reshape
@@ -41,7 +42,7 @@ def cholesky(x: GPUArray, /, *, upper: bool = False) -> GPUArray:
 
     Raises `LinAlgError` if a matrix is not positive definite.
     """
-    a = floating(squares("cholesky", x))
+    a, upper = floating(squares("cholesky", x)), as_flag(upper, "upper")
     if 0 in a.shape:
         return wrap(a.astype(a.dtype))
     if _uses_lapack(a):
@@ -62,6 +63,8 @@ def det(x: GPUArray, /) -> GPUArray:
 def inv(x: GPUArray, /) -> GPUArray:
     """Return each matrix's inverse. Raises `LinAlgError` if a matrix is singular."""
     a = floating(squares("inv", x))
+    if 0 in a.shape:
+        return wrap(a.astype(a.dtype))
     if _uses_lapack(a):
         return wrap(*on_host(np.linalg.inv, a))
     return wrap(_solve(a, tensor_of(eye(a.shape[-1], dtype=a.dtype, device=a.device))))
