@@ -14,7 +14,18 @@ class Known(NamedTuple):
     cause: str
 
 
-KNOWN: tuple[Known, ...] = ()
+KNOWN = (
+    Known(
+        r"^(TestSOSFilt|TestSOSFiltFilt)\.|^TestDetrend\.test_copy|chi2_kernel|brier_score_loss",
+        r"^ValueError: .* is read-only$",
+        "the library needs np.asarray(x) to be writable, and it is a read-only copy",
+    ),
+    Known(
+        r"\.test_dtypes?\[.*float16",
+        r"has no attribute 'float16'",
+        "the test asks for float16, which is not in the standard",
+    ),
+)
 
 
 def cause_of(failure: Outcome) -> str | None:

@@ -19,6 +19,11 @@ def either(request):
         yield
 
 
+def test_logspace(either):
+    assert_close(xp.logspace(-3, 2, 7), np.logspace(-3, 2, 7))
+    assert_close(xp.logspace(0, 4, 4, False, 2, xp.float32), np.float32([1, 2, 4, 8]))
+
+
 @pytest.mark.parametrize("axes", [None, (1, 2, 0), [-1, 0, 1]])
 def test_transpose(either, axes):
     assert_close(xp.transpose(xp.asarray(VALUES[None]), axes), VALUES[None].transpose(axes))

@@ -1,14 +1,32 @@
-"""NumPy's functions that xarray needs for data on a grid."""
+"""NumPy's functions for grids, which xarray and SciPy look up."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, ShapeLike, as_axes, as_axis, as_ints
-from arrayapi_gpu._namespace.creation import asarray
+from arrayapi_gpu._namespace.creation import asarray, linspace
 from arrayapi_gpu._namespace.manipulation import concat, moveaxis, permute_dims
+from arrayapi_gpu._runtime.device import DeviceLike
+
+
+def logspace(
+    start: float,
+    stop: float,
+    num: int = 50,
+    endpoint: bool = True,
+    base: float = 10.0,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> GPUArray:
+    """Return `base` to the power of `num` evenly spaced numbers from `start` to `stop`."""
+    return asarray(
+        base ** linspace(start, stop, num, device=device, endpoint=endpoint), dtype=dtype
+    )
 
 
 def transpose(a: GPUArray, axes: ShapeLike | None = None) -> GPUArray:

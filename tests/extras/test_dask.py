@@ -138,7 +138,8 @@ def test_more_data_than_the_pools_hold_and_a_killed_worker(client):
     on_host = dask_cluster.random_field(2048, 256)
     assert on_host.nbytes >= 4 * LIMIT
     field = client.persist(on_host.map_blocks(xp.asarray))
-    wait(field)
+    with client.as_current():
+        wait(field)
     assert all(client.run(lambda dask_worker: len(dask_worker.data.slow)).values())
 
     def executed():
