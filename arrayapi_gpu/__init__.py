@@ -44,14 +44,13 @@ from arrayapi_gpu._kernels import Kernel, KernelError, RawKernel, kernel
 from arrayapi_gpu._namespace.closeness import allclose, isclose
 from arrayapi_gpu._namespace.constants import e, inf, nan, newaxis, pi
 from arrayapi_gpu._namespace.control import explain, stats, synchronize
+from arrayapi_gpu._namespace.conversion import asarray, from_dlpack
 from arrayapi_gpu._namespace.coordinates import put_along_axis, swapaxes, unravel_index
 from arrayapi_gpu._namespace.creation import (
     arange,
-    asarray,
     empty,
     empty_like,
     eye,
-    from_dlpack,
     full,
     full_like,
     linspace,

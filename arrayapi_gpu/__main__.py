@@ -23,7 +23,7 @@ def main() -> int:
     try:
         xp.info()
     except (xp.DeviceError, ValueError) as error:
-        print(f"ARRAYAPI_GPU_DEVICE: {error}", file=sys.stderr)
+        print(error, file=sys.stderr)
         return 1
     failed = False
     for device in xp.devices():

@@ -122,11 +122,10 @@ class EagerTensor(Tensor):
         self, reduction: Reduction, axes: tuple[int, ...], shape: Shape, dtype: DType
     ) -> Self:
         function, keepdims = getattr(self.xp, reduction.name), len(shape) == len(self.shape)
-        if reduction.name in ("sum", "prod") and self.dtype.kind != "c":
-            # Converting on the way saves a whole temporary.
-            return self._new(
-                _quietly(function, self.array, axis=axes, dtype=dtype, keepdims=keepdims)
-            )
+        if reduction.name in ("sum", "prod"):
+            # Converting on the way saves a whole temporary, but warns of complex numbers.
+            array = self._converted(dtype) if self.dtype.kind == "c" else self.array
+            return self._new(_quietly(function, array, axis=axes, dtype=dtype, keepdims=keepdims))
         return self._new(_quietly(function, self._converted(dtype), axis=axes, keepdims=keepdims))
 
     def roll(self, shifts: tuple[int, ...]) -> Self:

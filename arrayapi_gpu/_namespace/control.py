@@ -4,6 +4,7 @@ import dataclasses
 from collections import defaultdict
 from typing import Any
 
+from arrayapi_gpu._arguments import as_flag, complaint
 from arrayapi_gpu._array import GPUArray
 from arrayapi_gpu._graph import explain as explaining
 from arrayapi_gpu._graph import pending
@@ -18,7 +19,7 @@ def _by_runtime(name: str, arrays: tuple[GPUArray, ...]) -> dict[KernelRuntime, 
     groups: dict[KernelRuntime, list[Any]] = defaultdict(list)
     for array in arrays:
         if not isinstance(array, GPUArray):
-            raise TypeError(f"{name} takes GPUArrays, got {type(array).__name__}")
+            raise TypeError(f"{name} takes GPUArrays: {complaint(array, 'each', 'one')}")
         if isinstance(array._tensor, LazyTensor):
             groups[array._tensor.runtime].append(array._tensor.storage)
     for runtime in () if arrays else devices.known_runtimes():
@@ -50,6 +51,6 @@ def explain(*arrays: GPUArray, source: bool = False) -> str:
 
     Nothing is compiled or run. With `source`, the kernels' OpenCL C is included.
     """
-    groups = _by_runtime("explain", arrays).values()
+    groups, source = _by_runtime("explain", arrays).values(), as_flag(source, "source")
     described = "\n".join(explaining.explain(group, source=source) for group in groups if group)
     return described or "0 kernels: nothing is pending"

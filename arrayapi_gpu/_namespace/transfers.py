@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import host_array
 from arrayapi_gpu._array import GPUArray, Operand, operands, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.lazy import LazyTensor
@@ -20,11 +21,13 @@ T = TypeVar("T")
 
 def asnumpy(x: Any, /) -> NDArray[Any]:
     """Return a new, writable NumPy array with the elements of `x`."""
-    return x._fetch() if isinstance(x, GPUArray) else np.array(x)
+    return x._fetch() if isinstance(x, GPUArray) else host_array(x, copy=True)
 
 
 def copyto(dst: GPUArray | NDArray[Any], src: Operand, /) -> None:
     """Copy `src` into `dst`, wherever each is, broadcasting and casting as `numpy.copyto` does."""
+    if not (isinstance(src, GPUArray) or type(src) in dt.PY_SCALARS):
+        src = host_array(src)
     if isinstance(dst, np.ndarray):
         return _copy_to_host(dst, src)
     if not isinstance(dst, GPUArray):

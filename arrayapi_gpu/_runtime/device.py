@@ -1,6 +1,5 @@
 """`Device`, the list of devices, and the current one."""
 
-import operator
 import re
 from contextvars import ContextVar
 from typing import Any, Self, SupportsIndex, TypeAlias, get_args
@@ -8,6 +7,7 @@ from typing import Any, Self, SupportsIndex, TypeAlias, get_args
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _forks, _settings
+from arrayapi_gpu._arguments import as_int, complaint
 from arrayapi_gpu._dtypes import as_dtype
 from arrayapi_gpu._errors import DeviceError
 from arrayapi_gpu._pointers import ZePtr
@@ -46,8 +46,8 @@ class Device:
         if isinstance(name, Device) and index is None:
             return name
         if not isinstance(name, str):
-            raise TypeError(f"device must be a Device or a string like 'opencl:0', got {name!r}")
-        text = name if index is None else f"{name}:{operator.index(index)}"
+            raise TypeError(complaint(name, "device", "a Device or a string like 'opencl:0'"))
+        text = name if index is None else f"{name}:{as_int(index, 'index')}"
         parsed = re.fullmatch(r"(\w+)(?::([0-9]{1,9}))?", text)
         if not parsed:
             raise ValueError(f"{text!r} is not a device's name; those look like 'opencl:0'")
@@ -93,7 +93,7 @@ class Device:
 
     def heuristic_groupsize(self, ndim: int, /) -> tuple[int, ...]:
         """Return a good work-group shape for C-order arrays: widest along the last axis."""
-        if not 1 <= operator.index(ndim) <= 3:
+        if not 1 <= (ndim := as_int(ndim, "ndim")) <= 3:
             raise ValueError(f"a work-group has 1 to 3 dimensions, not {ndim}")
         items = min(_GROUP_ITEMS, 1 << (self.max_group_size.bit_length() - 1))
         # A CPU vectorizes along one row. A GPU's tile shares more of a stencil's reads.
@@ -186,7 +186,10 @@ def get_device() -> Device:
         return entered[-1]
     if _process_device is None:
         if _settings.device:
-            _process_device = Device(_settings.device)
+            try:
+                _process_device = Device(_settings.device)
+            except (ValueError, DeviceError) as error:
+                raise type(error)(f"ARRAYAPI_GPU_DEVICE: {error}") from None
         else:
             _process_device = max(devices(), key=lambda device: device._driver.info.rank)
     return _process_device
@@ -196,7 +199,7 @@ def set_device(device: DeviceLike | SupportsIndex, /) -> None:
     """Make new arrays on `device`, in every thread. It may be a position in `devices()`."""
     global _process_device
     if isinstance(device, SupportsIndex):
-        if not 0 <= (position := operator.index(device)) < len(devices()):
+        if not 0 <= (position := as_int(device, "device")) < len(devices()):
             raise DeviceError(f"there is no device at position {position}; found {_listed()}")
         device = devices()[position]
     _process_device = Device(device)
