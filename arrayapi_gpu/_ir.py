@@ -90,6 +90,28 @@ class Store:
 
 
 @dataclass(frozen=True, slots=True)
+class Row:
+    """Declare room for one pass to leave its values for a later one."""
+
+    name: str
+    dtype: DType
+
+
+@dataclass(frozen=True, slots=True)
+class Keep:
+    source: str
+    row: Row
+    variable: str
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    name: str
+    row: Row
+    variable: str
+
+
+@dataclass(frozen=True, slots=True)
 class Accumulator:
     """A reduction's running value. If `over_lanes`, each lane holds a share of it."""
 
@@ -145,8 +167,8 @@ class Repeat:
     body: tuple["Statement", ...]
 
 
-Statement: TypeAlias = (
-    Wrap | Load | Scalar | Position | Cast | Apply | Store | Accumulate | Loop | Repeat
+Statement: TypeAlias = (Wrap | Load | Scalar | Position | Cast | Apply | Store) | (
+    Row | Keep | Recall | Accumulate | Loop | Repeat
 )
 
 PART = "part"

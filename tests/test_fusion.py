@@ -288,3 +288,44 @@ def test_unrelated_pending_arrays_are_not_searched_at_each_write(monkeypatch):
     for i in range(1, 10):
         x[i] = x[i - 1] + 1
     assert_array_equal(x, np.arange(10))
+
+
+@pytest.mark.parametrize("width", [1000, 8192, 8193])
+def test_a_dear_row_is_computed_once_and_keeps_its_bits(shared_device, width):
+    x = xp.asarray(np.random.default_rng(0).normal(size=(600, width)).astype("float32"))
+
+    def normalized(x):
+        e = xp.exp(xp.roll(x, 3, axis=1))
+        centred = e - xp.min(e, axis=1, keepdims=True)
+        return centred / xp.max(centred, axis=1, keepdims=True)
+
+    fused = normalized(x)
+    if width in (1000, 8192) and shared_device.backend != "host":
+        assert xp.explain(fused, source=True).count("= exp_f32(") == 1
+    e = xp.asnumpy(xp.exp(xp.roll(x, 3, axis=1)))
+    centred = e - e.min(axis=1, keepdims=True)
+    assert_array_equal(fused, centred / centred.max(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("pending", [False, True])
+def test_an_operand_that_is_read_again_and_again_is_put_in_order_first(pending):
+    rng = np.random.default_rng(0)
+    points, centres = rng.integers(-9, 9, (9000, 24)), rng.integers(-9, 9, (70, 24))
+    x, c = xp.asarray(points), xp.asarray(centres)
+    if pending:
+        c, centres = xp.cumulative_sum(c, axis=0)[3:] // 2, np.cumsum(centres, axis=0)[3:] // 2
+    nearest = xp.min(xp.sum((x[:, None] - c) ** 2, axis=2), axis=1)
+    assert pending or "axes in another order" in xp.explain(nearest)
+    assert_array_equal(nearest, ((points[:, None] - centres) ** 2).sum(2).min(1))
+
+
+def test_a_tiny_last_axis_does_not_force_a_store():
+    points = np.random.default_rng(0).integers(-9, 9, (300, 3))
+    x = xp.asarray(points)
+
+    def pulls(lib, x):
+        d = x[None] - x[:, None]
+        return lib.sum(d * (lib.sum(d * d, axis=-1) // 7)[..., None], axis=1)
+
+    assert "[300, 300" not in xp.explain(result := pulls(xp, x))
+    assert_array_equal(result, pulls(np, points))

@@ -20,6 +20,7 @@ TIGHT = [
     (GpuSchedule, "grain", 30),
     (GpuSchedule, "index_bytes", lambda self, largest: 8),
     (loops, "_LONGEST_FOLD", 8),
+    (loops, "_PACK_GRAINS", 0),
     (loops, "WORTH_UNROLLING", 1),
     (terms, "WORTH_UNROLLING", 1),
     (planner, "_MAX_VALUES", 24),

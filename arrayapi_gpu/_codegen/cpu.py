@@ -34,6 +34,7 @@ class CpuSchedule(Schedule):
     combine_cost = 12
     grain = 20_000
     rows_at_once = 32
+    row_bytes = 32 << 10
     packs_points = False
     own_sizes = ("points", "points_per_item", "lanes_per_item")
 
@@ -65,7 +66,7 @@ class CpuSchedule(Schedule):
 
 def _ways_to_interleave(loop: ir.Loop) -> int:
     kinds = [type(statement) for statement in loop.body]
-    if ir.Repeat not in kinds or {ir.Wrap, ir.Loop, ir.Accumulate}.intersection(kinds):
+    if ir.Repeat not in kinds or {ir.Wrap, ir.Loop, ir.Accumulate, ir.Keep}.intersection(kinds):
         return 1
     repeat = next(each for each in loop.body if isinstance(each, ir.Repeat))
     cost = sum(each.op.op.cost for each in repeat.body if isinstance(each, ir.Apply))
@@ -139,11 +140,22 @@ class _CpuEmitter(Emitter):
 
     def emit(self, statement: ir.Statement) -> None:
         super().emit(statement)
-        if isinstance(statement, ir.Wrap) and statement.index.lane_step:
-            # End the vector where the index wraps, so that its lanes stay evenly spaced.
-            rising = statement.index.lane_step == 1
-            room = f"{self.size(statement.extent)} - " if rising else "1 + "
-            self.emit_limit(room + statement.name)
+        match statement:
+            case ir.Wrap(name, index, extent) if index.lane_step:
+                # End the vector where the index wraps, so that its lanes stay evenly spaced.
+                room = f"{self.size(extent)} - " if index.lane_step == 1 else "1 + "
+                self.emit_limit(room + name)
+            case ir.Row(name, dtype):
+                length = CpuSchedule.row_bytes // dtype.itemsize + _LANES
+                self.line(self.expand(f"$S {name}[{length}] __attribute__((aligned(64)));", dtype))
+            case ir.Keep(source, row, i):
+                self.line(
+                    self.expand(f"*(unaligned_$N *)({row.name} + {i}) = {source};", row.dtype)
+                )
+            case ir.Recall(name, row, i):
+                self.define(
+                    name, row.dtype, self.expand(f"*(unaligned_$N *)({row.name} + {i})", row.dtype)
+                )
 
     def load(self, load: ir.Load, part: int) -> str:
         address, step = self.address(load, part), self.real_step(load)

@@ -27,6 +27,7 @@ class GpuSchedule(Schedule):
     combine_cost = 60
     grain = 4000
     rows_at_once = 0
+    row_bytes = 0
     packs_points = True
     own_sizes = ("items",)
 

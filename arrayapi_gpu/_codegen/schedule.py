@@ -37,6 +37,8 @@ class Schedule(ABC):
     grain: ClassVar[int]
     # How many rows a fold down the columns should take at once, or 0 for any number.
     rows_at_once: ClassVar[int]
+    # The longest row that a worker can keep from one pass to the next.
+    row_bytes: ClassVar[int]
     # Whether lanes left over at the end of a spread loop go on with the next point.
     packs_points: ClassVar[bool]
     # Sizes that the schedule adds after a kernel's own.

@@ -38,7 +38,18 @@ _MAX_ELEMENTS = 16
 class Value:
     """One step of a kernel. Which fields are set depends on its kind."""
 
-    kind: Literal["load", "store", "scalar", "position", "cast", "apply", "reduce", "carried"]
+    kind: Literal[
+        "load",
+        "store",
+        "scalar",
+        "position",
+        "cast",
+        "apply",
+        "reduce",
+        "carried",
+        "keep",
+        "recall",
+    ]
     dtype: DType
     args: tuple["Value", ...] = ()
     # The buffer or constant.
@@ -51,6 +62,8 @@ class Value:
     nest: Nest | None = None
     variables: frozenset[Var] = field(default=frozenset(), repr=False)
     stage: int = 0
+    # For a load, the element that it is.
+    origin: tuple[Term, Element] | None = field(default=None, repr=False)
 
 
 class Fusion:
@@ -71,6 +84,7 @@ class Fusion:
         # The terms that tie the loop order down, by the variable they must run just inside.
         self.anchored: dict[Var | None, list[Term]] = defaultdict(list)
         self.reductions: dict[Nest, list[Term]] = defaultdict(list)
+        self.costs = Costs()
         self._members = set(outputs)
         self._in_memory = in_memory
         self._nests: dict[tuple[object, ...], Nest] = {}
@@ -87,6 +101,9 @@ class Fusion:
         self._find_wanted(ordered)
         if not self.cuts:
             self._build()
+
+    def values_of(self, term: Term) -> dict[Element, Value]:
+        return {element: self._built[term, element] for element in self._wanted[term]}
 
     def _output_elements(self, output: Term, unroll: bool) -> list[Element]:
         extents = output.shape[1:] if self.part else output.shape
@@ -105,14 +122,13 @@ class Fusion:
         )
 
     def _find_wanted(self, ordered: list[Term]) -> None:
-        costs = Costs()
         for term in ordered:
-            costs.add(term, loaded=self._is_loaded(term) or term.loops)
+            self.costs.add(term, loaded=self._is_loaded(term) or term.loops)
         for term in reversed(ordered):
             if term not in self._wanted or self._is_loaded(term):
                 continue
             wanted = self._wanted[term]
-            if reason := self._reason_to_cut(term, list(wanted), costs[term]):
+            if reason := self._reason_to_cut(term, list(wanted), self.costs[term]):
                 self._cut(term, reason)
                 continue
             self.computed.append(term)
@@ -257,7 +273,8 @@ class Fusion:
             case View(dtype, strides, offset) if not sources:
                 index = _flat(offset or 0, strides, element)
                 late = term if offset is None else None
-                return self._number(Value("load", dtype, (), term.args[0], index, late))
+                load = Value("load", dtype, (), term.args[0], index, late, origin=(term, element))
+                return self._number(load)
             case Reduce(dtype, reduction):
                 op = resolve(reduction.op, (dtype, dtype))
                 total, *rest = (self._operand(term.args[0], source, dtype) for source in sources)
@@ -273,7 +290,7 @@ class Fusion:
     def _operand(self, term: Term, element: Element, dtype: DType) -> Value:
         if self._is_loaded(term):
             index = _flat(0, c_strides(term.shape), element)
-            value = self._number(Value("load", term.dtype, (), term, index))
+            value = self._number(Value("load", term.dtype, (), term, index, origin=(term, element)))
         else:
             value = self._built[term, element]
         return value if value.dtype is dtype else self._number(Value("cast", dtype, (value,)))

@@ -8,10 +8,12 @@ from itertools import pairwise
 from arrayapi_gpu._codegen import Schedule
 from arrayapi_gpu._graph.planning.affine import Nest, Var
 from arrayapi_gpu._graph.planning.fusion import Fusion, Value
-from arrayapi_gpu._graph.planning.terms import TINY_EXTENT, WORTH_UNROLLING, Term
+from arrayapi_gpu._graph.planning.terms import TINY_EXTENT, WORTH_UNROLLING, Reason, Term
 
 # The most terms that one lane of a reduction takes in. This bounds its rounding error.
 _LONGEST_FOLD = 2048
+# Copying an operand into a better order must save this many grains of work, and this is the most.
+_PACK_GRAINS, _MAX_PACKED = 5, 16 << 20
 
 
 @dataclass(eq=False)
@@ -127,16 +129,47 @@ class Loops:
         combines = folds * self.band_of[band.nest.anchor].trips * schedule.combine_cost
         return inside * vectors / lane.extent + combines
 
-    def _body_cycles(self, band: Band, lane: Var | None) -> int:
-        cycles = 2
+    def _body_cycles(self, band: Band, lane: Var | None) -> float:
+        cycles = 2.0
         for value in band.values:
             if value.kind in ("load", "store"):
-                step, gather = value.index.slope(lane), self.schedule.gather_cost
-                scattered = value.kind == "store" and step not in (0, 1)
-                cycles += gather if scattered else self.schedule.fixed_strides.get(step, gather)
+                cycles += min(self._access_cycles(value, lane), self._packed(value, band, lane)[0])
             else:
                 cycles += value.op.op.cost if value.op else 1
         return cycles
+
+    def _access_cycles(self, value: Value, lane: Var | None) -> int:
+        step, gather = value.index.slope(lane), self.schedule.gather_cost
+        scattered = value.kind == "store" and step not in (0, 1)
+        return 2 * gather if scattered else self.schedule.fixed_strides.get(step, gather)
+
+    def _packed(self, value: Value, band: Band, lane: Var | None) -> tuple[float, int]:
+        """Return a load's cycles if its source were first copied with some axis last, and which."""
+        # Operands are packed before a reduction is split, and only once.
+        if (
+            self.fusion.part
+            or not (value.origin and value.term)
+            or value.term.stored is Reason.PACKED
+        ):
+            return math.inf, 0
+        (term, element), schedule = value.origin, self.schedule
+        moving = [axis for axis, affine in enumerate(element) if affine.slope(lane)]
+        if len(moving) != 1 or element[moving[0]].slope(lane) != 1 or term.nbytes > _MAX_PACKED:
+            return math.inf, 0
+        copying = (
+            2 * schedule.gather_cost * term.size + _PACK_GRAINS * schedule.grain * schedule.lanes
+        )
+        return schedule.fixed_strides[1] + copying / band.trips, moving[0]
+
+    def packs(self) -> dict[Term, int]:
+        """Return the terms that should be copied, each with the axis to put last."""
+        wanted = {}
+        for band in self.root.descendants():
+            for value in band.values:
+                cycles, axis = self._packed(value, band, lane := band.lane_in_scope)
+                if value.origin and cycles < self._access_cycles(value, lane):
+                    wanted[value.origin[0]] = axis
+        return wanted
 
     def has_tiny_last_axis(self) -> bool:
         """Whether the outputs' last axis is too short for lanes and merged with no other."""

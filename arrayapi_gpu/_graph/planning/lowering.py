@@ -156,6 +156,12 @@ class _Lowering:
         if value.kind == "scalar":
             self.scalars.append((ir.Scalar(name, value.dtype), [value]))
             return self.scalars[-1][0]
+        if value.kind in ("keep", "recall"):
+            variable = self.variable_names[next(value.index.variables())]
+            if value.kind == "recall":
+                return ir.Recall(name, ir.Row(args[0], value.dtype), variable)
+            self.setup.append(row := ir.Row(name, value.dtype))
+            return ir.Keep(args[0], row, variable)
         index = self._index(value, self._lane_at(self._scope(value.variables)))
         if value.kind == "position":
             return ir.Position(name, value.dtype, index)

@@ -5,13 +5,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from arrayapi_gpu._codegen import Schedule
-from arrayapi_gpu._graph.node import Constant, Reduce, Write, reachable
+from arrayapi_gpu._graph.node import Constant, Form, Reduce, View, Write, reachable
 from arrayapi_gpu._graph.planning.fusion import Fusion
 from arrayapi_gpu._graph.planning.loops import Loops
 from arrayapi_gpu._graph.planning.lowering import Launch, lower
 from arrayapi_gpu._graph.planning.retention import outliving, retain
+from arrayapi_gpu._graph.planning.rows import keep_rows
 from arrayapi_gpu._graph.planning.terms import Reason, Term, build_terms, in_program_order
 from arrayapi_gpu._graph.snapshot import Key
+from arrayapi_gpu._layout import Layout, Shape
 
 # The least that OpenCL lets a device offer, less what a schedule and alignment add.
 _MAX_ARGUMENT_BYTES = 1024 - 64
@@ -63,7 +65,7 @@ def _merge_equal_reductions(ordered: list[Term]) -> None:
 
 
 class _Planner:
-    """Every failed attempt adds a barrier, a split or a solo term, so the attempts end."""
+    """Every failed attempt adds a barrier, a copy, a split or a solo term, so the attempts end."""
 
     def __init__(self, roots: list[Term], count: int, schedule: Schedule, max_bytes: int) -> None:
         self.roots, self.schedule, self.max_bytes = roots, schedule, max_bytes
@@ -97,13 +99,23 @@ class _Planner:
     def _build(self, outputs: list[Term], in_memory: set[Term]) -> Launch | list[Term]:
         """Return the kernel for `outputs`, or else the terms that have had to become barriers."""
         ordered = in_program_order(outputs)
+        marks = [(term, term.stored, term.barrier) for term in ordered]
         for unroll in (False, True):
             fusion = Fusion(outputs, ordered, in_memory, unroll)
+            if fusion.cuts and not unroll and outputs[0].ends_in_tiny_axis:
+                # Written out, that axis repeats nothing, so the cuts may be needless.
+                for term, stored, barrier in marks:
+                    term.stored, term.barrier = stored, barrier
+                continue
             if fusion.cuts:
                 return fusion.cuts
             loops = Loops(fusion, self.schedule)
             if self.schedule.packs_points or not loops.has_tiny_last_axis():
                 break
+        if packs := loops.packs():
+            for term, axis in packs.items():
+                self._pack(term, axis, fusion.computed)
+            return []
         if splits := list(loops.splits()):
             for terms, parts in splits:
                 for term in terms:
@@ -113,17 +125,35 @@ class _Planner:
             for term in narrowing:
                 term.cut(Reason.NARROW)
             return []
+        keep_rows(loops)
         launch = lower(loops)
         too_large = launch.length > _MAX_VALUES or _argument_bytes(launch) > _MAX_ARGUMENT_BYTES
         return [] if too_large and self._shrink(outputs, fusion.computed) else launch
+
+    def _pack(self, term: Term, axis: int, readers: list[Term]) -> None:
+        """Have `readers` take `term` from a copy in which `axis` is the last."""
+        order = (*(each for each in range(len(term.shape)) if each != axis), axis)
+        moved = Layout.dense(term.shape).permute(order)
+        back = Layout.dense(moved.shape).permute(tuple(map(order.index, range(len(order)))))
+        copy = self._invent(View(term.dtype, moved.strides, 0), moved.shape, [term], term)
+        copy.cut(Reason.PACKED)
+        stand_in = self._invent(View(term.dtype, back.strides, 0), term.shape, [copy], term)
+        for reader in readers:
+            # These two are tied to the buffer itself.
+            form = reader.form
+            if not (isinstance(form, Write) or (isinstance(form, View) and form.offset is None)):
+                reader.args = [stand_in if arg is term else arg for arg in reader.args]
+
+    def _invent(self, form: Form, shape: Shape, args: list[Term], beside: Term) -> Term:
+        number, stage, rank = next(self.numbers), beside.stage, beside.rank
+        return Term(number, form, shape, args=args, stage=stage, rank=rank, invented=True)
 
     def _split(self, term: Term, parts: int) -> None:
         """Make `term` the fold of a new term that holds its partial folds."""
         form = term.form
         assert isinstance(form, Reduce)
         partial_form = Reduce(form.dtype, form.reduction, form.axes, parts)
-        partial = Term(next(self.numbers), partial_form, (parts, *term.shape), args=term.args)
-        partial.stage, partial.rank = term.stage, term.rank
+        partial = self._invent(partial_form, (parts, *term.shape), term.args, term)
         partial.cut(Reason.PARTIAL)
         term.form, term.args = Reduce(form.dtype, form.reduction, (0,)), [partial]
 

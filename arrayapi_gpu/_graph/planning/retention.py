@@ -49,6 +49,7 @@ def outliving(ordered: list[Term]) -> list[Term]:
     """List the terms that something will still refer to once the launches are done."""
     kept = {term for term in ordered if term.escapes}
     for term in reversed(ordered):
-        if term in kept and not (term.stored or term.loops):
+        # The program's nodes do not refer to the planner's own terms, but to what those stand for.
+        if term in kept and (term.invented or not (term.stored or term.loops)):
             kept.update(term.args)
-    return [term for term in ordered if term in kept]
+    return [term for term in ordered if term in kept and not term.invented]

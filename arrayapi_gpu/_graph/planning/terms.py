@@ -29,6 +29,7 @@ class Reason(Enum):
     NARROW = "fusing it would leave too little parallel work"
     REPEATED = "it is read at many offsets or broadcast"
     RESHAPED = "its view cannot be folded into index arithmetic"
+    PACKED = "it is read many times, and far sooner with its axes in another order"
     TOO_LARGE = "the kernel would be too large"
 
 
@@ -50,6 +51,8 @@ class Term:
     stage: int = 0
     # Its place in the program.
     rank: int = 0
+    # Whether it is the planner's own, and so has no node.
+    invented: bool = False
 
     @property
     def dtype(self) -> DType:
@@ -62,6 +65,11 @@ class Term:
     @property
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
+
+    @property
+    def ends_in_tiny_axis(self) -> bool:
+        extents = [extent for extent in self.shape if extent > 1]
+        return self.size >= WORTH_UNROLLING and len(extents) > 1 and extents[-1] <= TINY_EXTENT
 
     @property
     def parts(self) -> int:
