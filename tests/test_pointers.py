@@ -206,6 +206,16 @@ def test_work_is_eager_only_while_a_pointer_lives(each_schedule):
     assert launches() == 0
 
 
+def test_a_write_stops_waiting_when_the_pointer_to_its_source_goes(each_schedule, monkeypatch):
+    x, target, waits = ramp(), ramp(), []
+    held = [pointer(x)]
+    monkeypatch.setattr(each_schedule._driver, "synchronize", lambda: waits.append(len(held)))
+    target[1:] = x[1:]
+    held.clear()
+    target[1:] = x[1:]
+    assert waits == [1]
+
+
 def test_pointers_and_wrapped_arrays_outlive_their_array(device):
     p = pointer(ramp(), 2)
     others = [xp.asarray(np.zeros(12, f32)) for _ in range(3)]

@@ -92,6 +92,20 @@ def test_memory_that_another_queue_uses_is_not_reused(kernel_device, told):
     assert_array_equal(seen, GRID)
 
 
+@pytest.mark.parametrize("key", [slice(4, None), slice(None, None, 2)], ids=["offset", "strided"])
+def test_a_routine_has_read_a_view_of_shared_memory_when_it_returns(best_device, key):
+    data = np.arange(8, dtype=np.float32)
+    x, edges, expected = xp.from_dlpack(data), xp.asarray(data), np.arange(8)[key]
+    # Compiling would outlast the gate.
+    assert_array_equal(xp.searchsorted(edges, x[key]), expected)
+    gate = cl.UserEvent(get_queue().context)
+    cl.enqueue_marker(get_queue(), [gate])
+    threading.Timer(0.1, gate.set_status, [cl.command_execution_status.COMPLETE]).start()
+    found = xp.searchsorted(edges, x[key])
+    data[...] = 0
+    assert_array_equal(found, expected)
+
+
 def test_what_cannot_be_exchanged(each_schedule):
     with pytest.raises(ValueError, match="host is not an OpenCL device"):
         to_pyopencl(xp.ones(2, device="host"))

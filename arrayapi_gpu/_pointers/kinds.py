@@ -8,7 +8,6 @@ The unions are base classes, so that they can also be called and be ctypes `argt
 """
 
 import ctypes
-import operator
 from functools import total_ordering
 from typing import Any, Self, SupportsIndex, TypeAlias, overload
 
@@ -16,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_int, complaint
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._pointers import host_memory
 from arrayapi_gpu._pointers.claims import Claim
@@ -134,7 +134,7 @@ class PtrOrZePtr(RefOrZeRef[T]):
 
     @classmethod
     def _at(cls, address: SupportsIndex, dtype: DType | None, owner: object = None) -> Self:
-        if not 0 <= (number := operator.index(address)) < _ADDRESSES:
+        if not 0 <= (number := as_int(address, "address")) < _ADDRESSES:
             raise ValueError(f"{number} is not an address")
         return cls._make(None, 0, number, dtype, owner)
 
@@ -180,7 +180,7 @@ class PtrOrZePtr(RefOrZeRef[T]):
         return self.base_address is None or self.address != 0
 
     def __add__(self, nbytes: SupportsIndex) -> Self:
-        offset = self.offset + operator.index(nbytes)
+        offset = self.offset + as_int(nbytes, "nbytes")
         return self._make(
             self.allocation, offset, self.base_address, self.dtype, self.owner, self.device
         )
@@ -195,7 +195,7 @@ class PtrOrZePtr(RefOrZeRef[T]):
     def __sub__(self, other: SupportsIndex) -> Self: ...
     def __sub__(self, other: Any) -> Any:
         if not isinstance(other, PtrOrZePtr):
-            return self + -operator.index(other)
+            return self + -as_int(other, "other")
         if type(other) is not type(self):
             raise TypeError("a host pointer and a device pointer cannot be compared")
         (space, position), (other_space, other_position) = self._place(), other._place()
@@ -379,7 +379,7 @@ class ZeRefArray(ZeRef[T]):
     @classmethod
     def _construct(cls, dtype: DType | None, array: Any, index: Index = 0) -> Any:
         if not is_device_array(array):
-            raise TypeError(f"expected a GPUArray, got {type(array).__name__}")
+            raise TypeError(complaint(array, "array", "a GPUArray"))
         check_element(array.dtype, dtype)
         made = _new(ZeRefArray)
         made.array, made.index = array, element_position(index, array.shape)

@@ -1,7 +1,6 @@
 """Allocating each kind of memory, as raw pointers and as arrays."""
 
 import math
-import operator
 from functools import cache
 from typing import Any, Literal, SupportsIndex, TypeAlias, get_args, overload
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_count
 from arrayapi_gpu._array import GPUArray, wrap
 from arrayapi_gpu._errors import DeviceError
 from arrayapi_gpu._graph.dispatch import fit
@@ -31,14 +31,6 @@ unfreed: dict[PtrOrZePtr[Any], PtrOrZePtr[Any]] = {}
 
 def chosen(device: DeviceLike | None) -> Device:
     return get_device() if device is None else Device(device)
-
-
-def as_count(value: SupportsIndex, name: str) -> int:
-    if not isinstance(value, SupportsIndex):
-        raise TypeError(f"{name} must be an integer, got {value!r}")
-    if (count := operator.index(value)) < 0:
-        raise ValueError(f"{name} must not be negative, got {count}")
-    return count
 
 
 @cache

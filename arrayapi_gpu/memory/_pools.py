@@ -4,8 +4,9 @@ import gc as collector
 from dataclasses import astuple, dataclass
 from typing import Any, SupportsIndex
 
+from arrayapi_gpu._arguments import as_count
 from arrayapi_gpu._runtime.device import Device, DeviceLike, devices
-from arrayapi_gpu.memory._allocation import as_count, chosen, pool_of, unfreed
+from arrayapi_gpu.memory._allocation import chosen, pool_of, unfreed
 from arrayapi_gpu.memory._locks import locked
 
 _HEADINGS = ("bytes allocated", "bytes in use", "bytes locked")
