@@ -20,7 +20,7 @@ from arrayapi_gpu._array import GPUArray, device_of, tensor_of, wrap
 from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import ShapeLike, as_shape
-from arrayapi_gpu._namespace.conversion import asarray, converted, from_dlpack, placement  # noqa: F401
+from arrayapi_gpu._namespace.conversion import asarray, converted, placement
 from arrayapi_gpu._namespace.manipulation import broadcast_arrays, reshape
 from arrayapi_gpu._namespace.searching import where
 from arrayapi_gpu._runtime.device import Device, DeviceLike
