@@ -26,6 +26,12 @@ def test_large_sums(each_schedule, shape, axis, transposed):
     assert_array_equal(xp.sum(x, axis=axis), data.sum(axis), strict=True)
 
 
+def test_nested_reductions_of_int64(kernel_device):
+    x = xp.asarray([2, 7])
+    assert float(xp.var(x)) == 6.25
+    assert int(xp.sum(x > xp.mean(x))) == 1
+
+
 def test_every_dtype(device):
     for dtype in xp.__array_namespace_info__().dtypes().values():
         data = (np.arange(3 * 37).reshape(3, 37) % 7 // 6 + 1).astype(dtype)

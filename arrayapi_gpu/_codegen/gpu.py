@@ -108,10 +108,11 @@ class _GpuEmitter(Emitter):
         name, op = accumulator.name, accumulator.op
         shares = self.expand("${N}_shares", op.dtype)
         self.line(f"{shares}[lane] = {name};")
-        self.line(_BARRIER)
         with self.block("for (index_t gap = lanes / 2; gap > 0; gap /= 2)"):
+            # Intel's CPU compiler can drop the tree if the barrier ends the loop's body instead.
+            self.line(_BARRIER)
             combined = self.apply(op, f"{shares}[lane]", f"{shares}[lane + gap]")
             self.line(f"if (lane < gap) {shares}[lane] = {combined};")
-            self.line(_BARRIER)
+        self.line(_BARRIER)
         self.line(f"{name} = {shares}[0];")
         self.line(_BARRIER)
