@@ -33,12 +33,15 @@ def operands(lib: Any, dtype: str, n: int, step: int) -> dict[str, Any]:
 
     def draw(*shape: int) -> Any:
         shape = (*shape[:-1], shape[-1] * step)
-        values = {
-            "b": lambda: rng.random(shape) < 0.5,
-            "f": lambda: rng.uniform(0.1, 1.9, shape),
-            "c": lambda: rng.normal(size=shape) + 1j * rng.normal(size=shape),
-        }.get(np.dtype(dtype).kind, lambda: rng.integers(1, 100, shape))
-        return lib.asarray(values().astype(dtype))[..., ::step]
+        values: Any = rng.uniform(0.1, 1.9, shape)
+        match np.dtype(dtype).kind:
+            case "b":
+                values = values < 1
+            case "i" | "u":
+                values = 50 * values
+            case "c":
+                values = values + 1j * rng.normal(size=shape)
+        return lib.asarray(values.astype(dtype))[..., ::step]
 
     names = {name: draw(n) for name in ("x", "y", "out")}
     names |= {name: draw(side, side) for name in ("m", "w", "grid")}
@@ -60,7 +63,8 @@ def operands(lib: Any, dtype: str, n: int, step: int) -> dict[str, Any]:
 
 def seconds(call: str, names: dict[str, Any], wait: Callable[[], object]) -> float:
     assigns = " = " in call or "= y" in call
-    code, runs = compile(call if assigns else f"result = {call}", call, "exec"), []
+    code = compile(call if assigns else f"result = {call}", call, "exec")
+    runs: list[float] = []
     out = names["out"][...].copy()
     while len(runs) <= _MIN_RUNS or sum(runs[1:]) < _MIN_SECONDS:
         names["result"] = None
