@@ -2,17 +2,18 @@
 
 import ctypes
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray
-from arrayapi_gpu._graph.dispatch import check_same_device, fit
+from arrayapi_gpu._graph.dispatch import fit
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._kernels.arithmetic import is_number, plain_number
-from arrayapi_gpu._layout import c_strides
+from arrayapi_gpu._layout import Shape, c_strides
 from arrayapi_gpu._pointers import HostPtr, HostRef, RefOrZeRef, ZeRef, ZeRefArray, ZeRefs
 from arrayapi_gpu._routines import addressing, transfer
 from arrayapi_gpu._runtime.device import Device, get_device
@@ -54,7 +55,7 @@ def referent(value: Any, dtype: dt.DType | None, device: Device) -> Any:
 
 
 class Arguments:
-    __slots__ = ("device", "fields", "kinds", "tensors")
+    __slots__ = ("device", "fields", "is_plain", "kinds", "tensors")
 
     def __init__(
         self, kernel: str, names: Sequence[str], constant: Sequence[bool], values: Sequence[Any]
@@ -63,18 +64,31 @@ class Arguments:
         self.tensors: list[Any] = []
         # The numbers that the kernel gets: scalars, and each array's offset, shape and strides.
         self.fields: list[Any] = []
+        # Whether all arrays are whole ones on a kernel device, and so surely writable.
+        self.is_plain = True
         kinds: list[Kind] = []
         try:
-            for value, is_constant in zip(values, constant, strict=True):
-                kinds.append(_constant(value) if is_constant else self._add(value))
+            for value in values:
+                kind: Kind = type(value)
+                # The first two cases are `_add`'s, in less time.
+                if kind is float and not constant[len(kinds)]:
+                    self.fields.append(value)
+                elif (
+                    kind is GPUArray
+                    and type(tensor := value._tensor) is LazyTensor
+                    and tensor.base is None
+                    and tensor.device is device
+                    and not constant[len(kinds)]
+                ):
+                    self.tensors.append(tensor)
+                    self.fields += _dense_fields(tensor.shape)
+                    kind = ARRAY, tensor.dtype, len(tensor.shape), True, False
+                else:
+                    kind = _constant(value) if constant[len(kinds)] else self._add(value)
+                kinds.append(kind)
         except (TypeError, ValueError, OverflowError) as error:
             raise type(error)(f"argument {names[len(kinds)]} of {kernel}: {error}") from None
         self.kinds = tuple(kinds)
-        for tensor in self.tensors:
-            if tensor.device is not device:
-                check_same_device(
-                    kernel, next(t for t in self.tensors if t.device is device), tensor
-                )
 
     def _add(self, value: Any) -> Kind:
         kind = type(value)
@@ -103,14 +117,24 @@ class Arguments:
         return _constant(value)
 
     def _add_array(self, tensor: Tensor, is_copy: bool) -> Kind:
+        if tensor.device is not self.device:
+            raise ValueError(
+                f"it is on {tensor.device}, and an earlier argument on {self.device}; "
+                "move one with x.to_device(...)"
+            )
         self.tensors.append(tensor)
+        self.is_plain = False
         if type(tensor) is not LazyTensor:
             return ARRAY, tensor.dtype, len(tensor.shape), False, is_copy
-        shape = tensor.shape
-        _, strides, offset = tensor.layout if tensor.base else (shape, c_strides(shape), 0)
+        shape, strides, offset = tensor.layout
         self.fields += (offset, *shape, *strides)
         unit = not shape or strides[-1] == 1 or shape[-1] <= 1
         return ARRAY, tensor.dtype, len(shape), unit, is_copy
+
+
+@lru_cache(4096)
+def _dense_fields(shape: Shape) -> tuple[int, ...]:
+    return 0, *shape, *c_strides(shape)
 
 
 def _constant(value: Any) -> Kind:

@@ -134,7 +134,7 @@ class Kernel:
     def _plan(self, arguments: Arguments, request: Request) -> Plan:
         key, number = (arguments.device, arguments.kinds, request), arguments.fields.__getitem__
         reads, by_numbers = self._plans.get(key) or ([], {})
-        if (found := by_numbers.get(tuple(map(number, reads)))) is not None:
+        if found := by_numbers.get(tuple(map(number, reads)) if reads else ()):
             return found
         with lock:
             found = plan(self._name, partial(self._specialize, *key[:2]), arguments, request)

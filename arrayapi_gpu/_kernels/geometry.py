@@ -22,6 +22,8 @@ class Request(NamedTuple):
     def of(
         ndrange: ShapeLike | None, workgroupsize: ShapeLike | None, numworkgroups: ShapeLike | None
     ) -> "Request":
+        if type(ndrange) is int and workgroupsize is numworkgroups is None:
+            return tuple.__new__(Request, ((ndrange,), None, None))
         return Request(
             None if ndrange is None else _extents(ndrange, "ndrange"),
             None if workgroupsize is None else _extents(workgroupsize, "workgroupsize"),

@@ -41,8 +41,9 @@ class Plan:
 
     def launch(self, arguments: Arguments) -> None:
         kernel, runtime, tensors = self.kernel, self._runtime, arguments.tensors
-        for position, (name, is_copy) in kernel.written.items():
-            launching.check_writable(kernel.name, name, tensors[position], is_copy)
+        if not arguments.is_plain:
+            for position, (name, is_copy) in kernel.written.items():
+                launching.check_writable(kernel.name, name, tensors[position], is_copy)
         if self._is_empty:
             return
         if runtime is None:
@@ -51,11 +52,14 @@ class Plan:
         numbers = kernel.parameters.pack([*arguments.fields, *self.geometry.ndrange])
         with lock:
             passed, is_shared = launching.buffers(tensors, kernel.written)
-            if self.checks or self._prints:
-                report = runtime.deferred_checks[kernel.report] = kernel.report
-                passed.append(report.pointer)
-            passed.append(numbers)
-            self._program.launch(self._global_size, self._local_size, passed)
+            reports = self.checks or self._prints
+            passed += (kernel.report.pointer, numbers) if reports else (numbers,)
+            try:
+                self._program.launch(self._global_size, self._local_size, passed)
+            finally:
+                # Not sooner, or another thread could run the check before the kernel.
+                if reports:
+                    runtime.deferred_checks[kernel.report] = kernel.report
             counters.kernels_launched += 1
             if is_shared or self._prints:
                 runtime.wait()

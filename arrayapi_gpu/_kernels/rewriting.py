@@ -13,6 +13,7 @@ from typing import Any
 
 from arrayapi_gpu._kernels.arithmetic import Function
 from arrayapi_gpu._kernels.definition import Definition
+from arrayapi_gpu._kernels.expressions import as_constant
 from arrayapi_gpu._kernels.host_array import ARITHMETIC
 from arrayapi_gpu._kernels.translation import Notes
 
@@ -50,8 +51,10 @@ class HostFunction:
         cells = dict(zip(code.co_freevars, original.__closure__ or (), strict=True))
         cells[_CALLS] = CellType(self._calls)
         closure = tuple(cells[name] for name in new.co_freevars)
-        function = FunctionType(new, original.__globals__, None, original.__defaults__, closure)
-        function.__kwdefaults__ = original.__kwdefaults__
+        defaults = as_constant(ARITHMETIC, original.__defaults__)
+        function = FunctionType(new, original.__globals__, None, defaults, closure)
+        named = (original.__kwdefaults__ or {}).items()
+        function.__kwdefaults__ = {name: as_constant(ARITHMETIC, each) for name, each in named}
         return function
 
     def _call(self, function: Callable[..., Any], at: Any, *args: ast.expr) -> ast.Call:
