@@ -8,6 +8,7 @@ from arrayapi_gpu._codegen import library
 from arrayapi_gpu._codegen.writer import Writer
 from arrayapi_gpu._dtypes import uint32
 from arrayapi_gpu._kernels import lockstep, reports
+from arrayapi_gpu._kernels.geometry import Padding
 from arrayapi_gpu._kernels.memory import Array, stored_length, zero_fill
 from arrayapi_gpu._kernels.parameters import Parameters
 from arrayapi_gpu._kernels.statements import (
@@ -33,6 +34,13 @@ from arrayapi_gpu._kernels.translation import Translation
 _BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 _INT64_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"
 
+# PoCL vectorizes a guarded kernel only if it can tell the groups that have no padding.
+_IS_PADDING = """#ifdef POCL_DEVICE_ADDRESS_BITS
+#define IS_PADDING(d, n) ((get_group_id(d) + 1) * get_local_size(d) > n && get_global_id(d) >= n)
+#else
+#define IS_PADDING(d, n) (get_global_id(d) >= n)
+#endif
+"""
 # With its parts apart, the x86 calling convention does not pack them into one register, which
 # would keep a compiler from running work-items side by side.
 _COMPLEX = """typedef struct {
@@ -48,35 +56,34 @@ class KernelWriter(Writer):
         self.builder, self.memory = translation.builder, translation.memory
         self.group, self.parameters, self.checks = translation.group, parameters, checks
 
-    def source(self, name: str, padded: bool) -> str:
+    def source(self, name: str, padded: Padding) -> str:
         (outermost,) = copy.deepcopy(self.builder.statements)
         assert isinstance(outermost, Block)
         for branch in [each for statement in walk([outermost]) for each in branches(statement)]:
             branch[:] = [each for each in branch if not self._is_needless(each)]
         body = simplified(outermost.body, RETURNED)
-        scratch, start = list(self.memory.scratch), self._padding_test() if padded else "0"
+        scratch, start = list(self.memory.scratch), self._padding_test(padded) or "0"
         if has_barrier(body):
             rewriter = lockstep.Lockstep(self.builder, body)
             body = [Effect(f"int {lockstep.WAITING} = {start};"), *rewriter.rewritten()]
             if rewriter.votes:
                 scratch.append(Array(lockstep.VOTES, "local", uint32, (1,), (1,)))
                 body.insert(0, Effect(lockstep.VOTE_STATE))
-        elif padded:
+        elif any(padded):
             body.insert(0, If(start, [Jump(RETURNED)]))
         with self.block(self._heading(name)):
             self._declare(body, scratch)
             self._statements(body)
-        code = "\n".join(self.lines)
+        code = "\n".join([_IS_PADDING, *self.lines] if any(padded) else self.lines)
         code = f"{_INT64_ATOMICS}\n{code}" if re.search(r"\batom_[a-z]+\(", code) else code
         return library.with_helpers(code, 1, {("complex", "c"): _COMPLEX})
 
     def _is_needless(self, statement: Statement) -> bool:
         return isinstance(statement, If) and statement.check not in (None, *self.checks)
 
-    def _padding_test(self) -> str:
-        last = len(self.group) - 1
-        tests = (f"get_global_id({last - n}) >= args.ndrange{n}" for n in range(last + 1))
-        return " || ".join(tests)
+    def _padding_test(self, padded: Padding) -> str:
+        axes = enumerate(reversed(range(len(self.group))))
+        return " || ".join(f"IS_PADDING({axis}, args.ndrange{n})" for axis, n in axes if padded[n])
 
     def _heading(self, name: str) -> str:
         """Write what comes before the kernel, and return its signature."""

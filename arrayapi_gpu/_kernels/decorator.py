@@ -79,7 +79,7 @@ class Kernel:
                 return self._plan(arguments, request).source()
             group = request.group or arguments.device.heuristic_groupsize(self._rank(arguments))
             made = self._specialize(arguments.device, arguments.kinds, group)
-            return made.source(made.all_checks, padded=True)
+            return made.source(made.all_checks, (True,) * len(group))
 
     def max_work_group_size(self, /, *args: Any, **named: Any) -> int:
         """Return the most work-items that a group can have with these arguments."""
@@ -88,7 +88,7 @@ class Kernel:
             others, items = (1,) * (self._rank(arguments) - 1), group_limit(arguments.device)
             while items:
                 made = self._specialize(arguments.device, arguments.kinds, (*others, items))
-                if (limit := made.limit(made.all_checks, padded=True)) >= items:
+                if (limit := made.limit(made.all_checks, (True,) * (len(others) + 1))) >= items:
                     break
                 items = limit or items // 2
         return items

@@ -1,11 +1,16 @@
 """How a launch's work-items are divided into work-groups."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from arrayapi_gpu._layout import Shape, ShapeLike, as_ints
 from arrayapi_gpu._runtime.device import Device
 
+# For each dimension, whether its last group has padding.
+Padding: TypeAlias = tuple[bool, ...]
+
+# The largest group that is chosen for a kernel with local memory, which may be sized for it.
+USUAL_ITEMS = 256
 _MAX_GROUPS = 2**31 - 1
 # Narrower groups leave vector lanes, or part of a warp, idle.
 _NARROWEST = 32
@@ -63,6 +68,10 @@ class Geometry(NamedTuple):
         return tuple(count * size for count, size in zip(self.groups, self.group, strict=True))
 
     @property
+    def padding(self) -> Padding:
+        return tuple(n % size > 0 for n, size in zip(self.ndrange, self.group, strict=True))
+
+    @property
     def items(self) -> int:
         """How many work-items a group has."""
         return math.prod(self.group)
@@ -94,6 +103,9 @@ def _largest_divisor(extent: int, limit: int) -> int:
 
 
 def _group(ndrange: Shape | None, preferred: Shape, device: Device, limit: int) -> Shape:
+    if ndrange is not None and device._driver.info.shares_host_memory:
+        # A CPU pays for the start of each group, and runs it as one loop.
+        preferred = (*preferred[:-1], 2 * preferred[-1])
     items = min(math.prod(preferred), 1 << (limit.bit_length() - 1))
     if ndrange is not None:
         # Few items may each have much to do, so every compute unit gets some.

@@ -20,7 +20,6 @@ Specializer: TypeAlias = Callable[[Shape], Specialization]
 class Plan:
     def __init__(self, kernel: Specialization, shape: Geometry, arguments: Arguments) -> None:
         self.kernel, self.geometry, self._runtime = kernel, shape, kernel.device._runtime
-        self.padded = shape.padded != shape.ndrange
         self._global_size, self._local_size = shape.padded[::-1], shape.group[::-1]
         self._is_empty = 0 in shape.ndrange
         self.checks = kernel.all_checks
@@ -34,10 +33,10 @@ class Plan:
 
     @cached_property
     def _program(self) -> Program:
-        return self.kernel.program(self.checks, padded=self.padded)
+        return self.kernel.program(self.checks, self.geometry.padding)
 
     def source(self) -> str:
-        return self.kernel.source(self.checks, padded=self.padded)
+        return self.kernel.source(self.checks, self.geometry.padding)
 
     def launch(self, arguments: Arguments) -> None:
         kernel, runtime, tensors = self.kernel, self._runtime, arguments.tensors
@@ -81,7 +80,10 @@ def plan(name: str, specialize: Specializer, arguments: Arguments, request: Requ
         if can_shrink and contends and request.groups:
             limit = 1
             continue
-        limit = kernel.limit(made.checks, padded=made.padded)
+        if can_shrink and kernel.scratch_bytes("local") and shape.items > geometry.USUAL_ITEMS:
+            limit = geometry.USUAL_ITEMS
+            continue
+        limit = kernel.limit(made.checks, shape.padding)
         if shape.items <= limit:
             return made
         if not can_shrink:

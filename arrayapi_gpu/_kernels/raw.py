@@ -1,5 +1,6 @@
 """`RawKernel`: users' own OpenCL C."""
 
+import re
 import struct
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -153,6 +154,8 @@ class RawKernel:
         # Work-groups are chosen for C order, in which the last axis is OpenCL's first.
         mirrored = Request(*(each and each[::-1] for each in request))
         limit = self._build(device, self._source).max_group_size
+        if request.group is None and re.search(r"\b(__)?local\b", self._source):
+            limit = min(limit, geometry.USUAL_ITEMS)
         while True:
             chosen = geometry.choose(mirrored, device, limit, exact=not signature.can_be_padded)
             shape = Geometry(chosen.ndrange[::-1], chosen.group[::-1])

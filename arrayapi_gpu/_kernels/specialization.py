@@ -13,6 +13,7 @@ from arrayapi_gpu._kernels.arguments import Kind
 from arrayapi_gpu._kernels.builder import Builder
 from arrayapi_gpu._kernels.c_source import KernelWriter
 from arrayapi_gpu._kernels.frame import Frame
+from arrayapi_gpu._kernels.geometry import Padding
 from arrayapi_gpu._kernels.memory import Memory
 from arrayapi_gpu._kernels.parameters import Parameters
 from arrayapi_gpu._kernels.reports import Report
@@ -58,7 +59,7 @@ class Specialization:
         # For each array that is written, by its position: its name, and whether it is a copy.
         self.written = {n: each for n, (pointer, each) in arrays if pointer in self.memory.written}
         self.all_checks = frozenset(range(1, len(self.memory.checks) + 1))
-        self._programs: dict[tuple[frozenset[int], bool], Program] = {}
+        self._programs: dict[tuple[frozenset[int], Padding], Program] = {}
 
     def needed_checks(self, numbers: Sequence[Any]) -> frozenset[int]:
         claims = enumerate(self.memory.claims, 1)
@@ -67,16 +68,16 @@ class Specialization:
     def scratch_bytes(self, space: str) -> int:
         return sum(array.nbytes for array in self.memory.scratch if array.space == space)
 
-    def source(self, checks: frozenset[int], *, padded: bool) -> str:
+    def source(self, checks: frozenset[int], padded: Padding) -> str:
         return KernelWriter(self.translation, self.parameters, checks).source(self._symbol, padded)
 
-    def program(self, checks: frozenset[int], *, padded: bool) -> Program:
+    def program(self, checks: frozenset[int], padded: Padding) -> Program:
         if (checks, padded) not in self._programs:
-            source = self.source(checks, padded=padded)
+            source = self.source(checks, padded)
             self._programs[checks, padded] = launching.build(self.device, source, self._symbol)
         return self._programs[checks, padded]
 
-    def limit(self, checks: frozenset[int], *, padded: bool) -> int:
+    def limit(self, checks: frozenset[int], padded: Padding) -> int:
         """Return the most work-items for a group, or 0 if this one needs too much local memory."""
         private = self.scratch_bytes("private")
         if private > _MAX_PRIVATE_BYTES:
@@ -89,7 +90,7 @@ class Specialization:
             return limit
         if self.scratch_bytes("local") > self.device._driver.info.local_memory_bytes:
             return 0
-        return min(limit, self.program(checks, padded=padded).max_group_size)
+        return min(limit, self.program(checks, padded).max_group_size)
 
     @cached_property
     def report(self) -> Report:
