@@ -167,7 +167,7 @@ class Generator:
         device = self._place(x)
         if isinstance(x, SupportsIndex) and not getattr(x, "ndim", 0):
             return wrap(self._order(device, as_int(x, "x")))
-        source = tensor_of(*_parameters(device, list(x) if isinstance(x, range) else x))
+        source = tensor_of(*_parameters(device, x))
         along = as_axis(axis, len(source.shape))
         return wrap(gather.gather(source, along, [self._order(device, source.shape[along])]))
 

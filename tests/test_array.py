@@ -101,7 +101,7 @@ def test_creation_matches_numpy(device):
         ("x[0] = 300", OverflowError, "300"),
         ("x ** -1", ValueError, "negative"),
         ("x + 'a'", TypeError, "unsupported operand"),
-        ("xp.sin(None)", TypeError, "NoneType"),
+        ("xp.sin(None)", TypeError, "x must be an array or a number, got None"),
         ("(x / 2) & 1", TypeError, "bitwise_and is not defined for float64"),
         ("x[2]", IndexError, "out of bounds"),
         ("x[0, 0, 0]", IndexError, "too many"),

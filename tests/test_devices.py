@@ -76,7 +76,7 @@ def test_copies_between_any_two_places(device, kernel_device):
     for out in (np.empty((2, 3, 4), "f4"), np.empty((2, 3, 4), "f8", "F"), xp.empty((2, 3, 4))):
         xp.copyto(out, here)
         np.testing.assert_array_equal(out, expected)
-    xp.copyto(there, xp.astype(here[0], xp.int8))
+    xp.copyto(there, xp.astype(here[:1], xp.int8))
     np.testing.assert_array_equal(there, expected[0])
 
 

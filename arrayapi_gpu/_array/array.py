@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import complaint
 from arrayapi_gpu._array import dlpack, numpy_api, pickling, printing, scalar_guard, subscript, usm
 from arrayapi_gpu._array.methods import Methods
 from arrayapi_gpu._array.operators import Operators
@@ -293,7 +294,7 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
         return self
 
 
-_OPERAND_TYPES = (GPUArray, np.ndarray, np.generic, list, tuple, *dt.PY_SCALARS)
+_OPERAND_TYPES = (GPUArray, np.ndarray, np.generic, list, tuple, range, *dt.PY_SCALARS)
 _new = object.__new__
 
 
@@ -333,7 +334,7 @@ def _operand(value: object, device: Device) -> Any:
         return value
     if isinstance(value, GPUArray):
         return value._tensor
-    if isinstance(value, np.ndarray | np.generic | list | tuple):
+    if isinstance(value, np.ndarray | np.generic | list | tuple | range):
         return transfer.upload(value, device)
     kind: Any = next((kind for kind in dt.PY_SCALARS if isinstance(value, kind)), None)
     return kind(value) if kind else NotImplemented
@@ -354,7 +355,7 @@ def operands(*values: object) -> list[Any]:
     has_tensor = False
     for value, operand in zip(values, converted, strict=True):
         if operand is NotImplemented:
-            raise TypeError(f"expected an array or a number, got {type(value).__name__}")
+            raise TypeError(complaint(value, "an operand", "an array or a number"))
         has_tensor = has_tensor or type(operand) not in dt.PY_SCALARS
     if not has_tensor:
         converted[0] = transfer.upload(converted[0], device)

@@ -5,12 +5,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import as_copy
 from arrayapi_gpu._array import capsules, usm
 from arrayapi_gpu._array.capsules import Memory
 from arrayapi_gpu._graph.dispatch import fit
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.sharing import Lease, element_strides
 from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import as_ints
 from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._routines import transfer
 from arrayapi_gpu._runtime.device import Device, get_device
@@ -47,7 +49,7 @@ def export(
     copy: bool | None,
 ) -> Any:
     """Return a capsule on the tensor's own device or on the CPU. No work on it is in flight."""
-    own = device_code(tensor.device)
+    own, copy = device_code(tensor.device), as_copy(copy)
     wanted = own if dl_device is None else _as_code(dl_device)
     if stream is not None and own[0] != _ONEAPI:
         raise ValueError("stream must be None: all work on an exported array is complete")
@@ -56,7 +58,9 @@ def export(
             f"an array on {tensor.device} can be exported to its own DLPack device {own} "
             f"or to the CPU {_CPU}, not to {wanted}"
         )
-    versioned = max_version is not None and max_version[0] >= capsules.VERSION[0]
+    versioned = (
+        as_ints(() if max_version is None else max_version, "max_version") >= capsules.VERSION[:1]
+    )
     download = wanted == _CPU and not _on_cpu(tensor.device)
     if download:
         obstacle = f"the host cannot reach the memory of {tensor.device}"

@@ -1,12 +1,12 @@
 """The everyday methods and attributes of NumPy's arrays. None of them falls back on the host."""
 
-import operator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, Literal, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from arrayapi_gpu._arguments import as_int, host_array
 from arrayapi_gpu._array.numpy_api import algebra, elements, on_device, reductions, shapes
 from arrayapi_gpu._array.numpy_api.functions import Function
 from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
@@ -101,7 +101,7 @@ class Methods(Generic[ScalarT]):
 
     def fill(self, value: "Operand") -> None:
         """Set every element to one value."""
-        if np.ndim(value):
+        if (value if hasattr(value, "ndim") else host_array(value)).ndim:
             raise ValueError(f"fill takes one value, not an array of shape {np.shape(value)}")
         self[...] = value
 
@@ -160,7 +160,7 @@ class Methods(Generic[ScalarT]):
 
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place."""
-        self[...] = self._call(elements.sort, operator.index(axis), kind)
+        self[...] = self._call(elements.sort, as_int(axis, "axis"), kind)
 
     def argsort(
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
@@ -193,7 +193,7 @@ class Methods(Generic[ScalarT]):
     def __round__(self, ndigits: int, /) -> "GPUArray[ScalarT]": ...
     def __round__(self, ndigits: int | None = None, /) -> Any:
         """Like `round`, but a 0-d array with no `ndigits` gives an `int`, as numbers do."""
-        rounded = self.round(ndigits or 0)
+        rounded = self.round(0 if ndigits is None else ndigits)
         return int(rounded) if ndigits is None and not rounded.shape else rounded
 
     def conj(self) -> "GPUArray[ScalarT]":

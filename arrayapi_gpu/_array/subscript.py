@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import host_array
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.dispatch import Operand
 from arrayapi_gpu._graph.tensor import Tensor
@@ -53,7 +54,7 @@ def selects_one(x: Tensor, key: tuple[Any, ...]) -> bool:
         if item is None or type(item) is slice:
             return False
         if type(item) is not int and item is not ...:
-            array = item if isinstance(item, Tensor) else np.asarray(item)
+            array = item if isinstance(item, Tensor) else host_array(item)
             if array.shape or array.dtype.kind not in "iu":
                 return False
         integers += item is not ...
@@ -66,7 +67,7 @@ def index_array(x: Tensor, item: Any) -> Tensor:
         dispatch.check_same_device("indexing", x, item)
     elif not isinstance(item, np.ndarray):
         # An empty list has no dtype of its own.
-        item = np.asarray(item)
+        item = host_array(item)
         item = item if item.size else item.astype(dt.int64)
     if item.dtype.kind not in "biu":
         raise IndexError(f"an array used as an index must be integer or boolean, not {item.dtype}")

@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from arrayapi_gpu._arguments import as_int, complaint, host_array
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
-from arrayapi_gpu._layout import AxisLike, ShapeLike, as_axes, as_axis, as_ints
-from arrayapi_gpu._namespace.creation import asarray, linspace
+from arrayapi_gpu._layout import AxisLike, ShapeLike, as_axes, as_axis, as_ints, as_shape
+from arrayapi_gpu._namespace.conversion import asarray
+from arrayapi_gpu._namespace.creation import linspace
+from arrayapi_gpu._namespace.elementwise import pow
 from arrayapi_gpu._namespace.manipulation import concat, moveaxis, permute_dims
 from arrayapi_gpu._runtime.device import DeviceLike
 
@@ -25,7 +28,7 @@ def logspace(
 ) -> GPUArray:
     """Return `base` to the power of `num` evenly spaced numbers from `start` to `stop`."""
     return asarray(
-        base ** linspace(start, stop, num, device=device, endpoint=endpoint), dtype=dtype
+        pow(base, linspace(start, stop, num, device=device, endpoint=endpoint)), dtype=dtype
     )
 
 
@@ -45,6 +48,8 @@ def sliding_window_view(x: GPUArray, window_shape: ShapeLike, axis: AxisLike = N
     for along, size in zip(axes, sizes, strict=True):
         if not 1 <= size <= tensor.shape[along]:
             raise ValueError(f"a window of {size} does not fit axis {along} of shape {x.shape}")
+        count = tensor.shape[along] - size + 1
+        as_shape((*tensor.shape[:along], count, *tensor.shape[along + 1 :], size))
         tensor = tensor.windows(along, size)
     return wrap(tensor)
 
@@ -58,8 +63,11 @@ def gradient(
     """
     tensor = tensor_of(f)
     axes = as_axes(axis, len(tensor.shape))
-    if edge_order not in (1, 2):
+    if (edge_order := as_int(edge_order, "edge_order")) not in (1, 2):
         raise ValueError(f"edge_order must be 1 or 2, got {edge_order!r}")
+    for each in spacings:
+        if (each if isinstance(each, GPUArray) else host_array(each)).dtype.kind not in "biuf":
+            raise TypeError(complaint(each, "a spacing", "real numbers"))
     if len(spacings) < 2 and not any(map(np.ndim, spacings)):
         spacings = (spacings or (1,)) * len(axes)
     if len(spacings) != len(axes):

@@ -5,10 +5,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from arrayapi_gpu._arguments import as_choice, complaint, host_array
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, as_axes, reduced_shape
-from arrayapi_gpu._namespace.creation import asarray, full
+from arrayapi_gpu._namespace.conversion import asarray
+from arrayapi_gpu._namespace.creation import full
 from arrayapi_gpu._namespace.data_types import astype
 from arrayapi_gpu._namespace.elementwise import ceil, clip, floor, round
 from arrayapi_gpu._namespace.indexing import take_along_axis
@@ -45,9 +47,11 @@ def nanquantile(
 def _quantile(
     a: GPUArray, q: Any, axis: AxisLike, method: Method, keepdims: bool, *, skip_nan: bool
 ) -> GPUArray:
-    x, shares = wrap(tensor_of(a)), np.asarray(q, np.float64)
-    if method not in _NEIGHBOURS:
-        raise ValueError(f"method must be one of {', '.join(_NEIGHBOURS)}, got {method!r}")
+    x, shares = wrap(tensor_of(a)), host_array(q)
+    if shares.dtype.kind not in "biuf":
+        raise TypeError(complaint(q, "q", "real numbers"))
+    shares = shares.astype(np.float64)
+    as_choice(method, _NEIGHBOURS, "method")
     if x.dtype.kind not in "iuf":
         raise TypeError(f"quantiles need real numbers, got {x.dtype}")
     if not np.all((shares >= 0) & (shares <= 1)):

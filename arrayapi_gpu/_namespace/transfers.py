@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import host_array
-from arrayapi_gpu._array import GPUArray, Operand, operands, wrap
+from arrayapi_gpu._array import GPUArray, Operand, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._ops import table
@@ -41,8 +41,10 @@ def copyto(dst: GPUArray | NDArray[Any], src: Operand, /) -> None:
     if isinstance(src, np.ndarray):
         # Converted on the way, since the device may lack the source's dtype.
         return dispatch.assign(dst._tensor, transfer.upload(src, dst.device, dst.dtype))
-    source = operands(dst, src)[1]
-    return dispatch.update(dst._tensor, table.WHERE, True, source, dst._tensor)
+    if isinstance(src, GPUArray):
+        return dispatch.assign(dst._tensor, src._tensor)
+    # As an operand, a Python number is refused if it is of a higher kind or out of range.
+    return dispatch.update(dst._tensor, table.WHERE, True, src, dst._tensor)
 
 
 def _copy_to_host(dst: NDArray[Any], src: Any) -> None:

@@ -1,11 +1,11 @@
 """NumPy's functions that change, pick, sort and search elements, and are not ufuncs."""
 
 import math
-import operator
 from typing import Any
 
 import numpy as np
 
+from arrayapi_gpu._arguments import as_int
 from arrayapi_gpu._array.numpy_api.functions import forward, implements, require
 
 forward("isclose nonzero put_along_axis unravel_index")
@@ -39,7 +39,7 @@ def clip(
 
 @implements(np.round, np.around)
 def round_(xp: Any, a: Any, decimals: int = 0) -> Any:
-    x, decimals = xp.asarray(a), operator.index(decimals)
+    x, decimals = xp.asarray(a), as_int(decimals, "decimals")
     if decimals == 0 or (decimals > 0 and x.dtype.kind in "iu"):
         return xp.round(x)
     require(x.dtype.kind in "iuf" and abs(decimals) <= 22, "this rounding")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from arrayapi_gpu._arguments import as_choice
 from arrayapi_gpu._array import aliasing
 from arrayapi_gpu._array.numpy_api.functions import forward, implements, read_only, require
 from arrayapi_gpu._layout import as_axis, as_ints
@@ -16,9 +17,8 @@ forward("flip", "axis")
 
 def _is_fortran(order: str | None) -> bool:
     """Read an order. Every array counts as being in C order, so "A" and "K" mean "C"."""
-    if order is not None and order.upper() not in ("C", "F", "A", "K"):
-        raise ValueError(f"order must be 'C', 'F', 'A' or 'K', got {order!r}")
-    return order in ("F", "f")
+    word = order.upper() if isinstance(order, str) else order
+    return as_choice(word, ("C", "F", "A", "K", None), "order") == "F"
 
 
 @implements(np.reshape)
