@@ -43,6 +43,7 @@ def copyto(dst: GPUArray | NDArray[Any], src: Operand, /) -> None:
         return dispatch.assign(dst._tensor, transfer.upload(src, dst.device, dst.dtype))
     if isinstance(src, GPUArray):
         return dispatch.assign(dst._tensor, src._tensor)
+    assert isinstance(src, int | float | complex)
     # As an operand, a Python number is refused if it is of a higher kind or out of range.
     return dispatch.update(dst._tensor, table.WHERE, True, src, dst._tensor)
 
