@@ -1,5 +1,6 @@
 """A pytest plugin that points scikit-learn's array API tests at arrayapi_gpu, by private hooks."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ for _module in (_array_api, estimator_checks):
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
     # Listing the other files' tests would take most of the time.
-    if collection_path.match("test_*.py") and b"array_api" not in collection_path.read_bytes():
+    if collection_path.match("test_*.py") and not re.search(
+        rb"array_api|parametrize_with_checks", collection_path.read_bytes()
+    ):
         return True
     return None
