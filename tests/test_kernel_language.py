@@ -79,6 +79,16 @@ def test_control_flow_and_helpers(device):
     check_like_python(k, np.zeros(9, np.int64), 17)
 
 
+def test_ranges_whose_last_step_overflows(device):
+    def k(out, top, step):
+        for i in range(top - 2, top, 5):
+            out[0] += top - i
+        for i in range(0, -top, -step):
+            out[1] += i // step
+
+    check_like_python(k, np.zeros(2, np.int64), 2**63 - 1, 3 * 2**60)
+
+
 def test_variables_change_type_as_in_python(device):
     def k(out, x, n):
         v = n

@@ -9,7 +9,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernel_programs import LENGTH, RESULTS, arithmetic_program, barrier_program, define, inputs
+from kernel_programs import (
+    ARRAYS,
+    LENGTH,
+    RESULTS,
+    arithmetic_program,
+    barrier_program,
+    define,
+    inputs,
+)
 
 import arrayapi_gpu as xp
 from conftest import HOST, OPENCL
@@ -40,6 +48,22 @@ def check_program(seed, program, devices):
 def test_compiled_kernels_agree_with_python(seed, program):
     # The runtimes take turns, since compiling is what costs time.
     check_program(seed, program, OPENCL[seed % max(len(OPENCL), 1) :][:1])
+
+
+def test_nested_loops_that_vote(kernel_device):
+    source = """def k(out, exact, count, int8s, uint8s, *_):
+    i, m, n = global_id(), 1, 2
+    tile = local_array(local_size(), xp.int64)
+    for outer in range(uint8s[group_id()] % 3 + 1):
+        barrier()
+        for inner in range(2):
+            tile[local_id()] = m + i
+            barrier()
+            n += tile[(local_id() + 3) % local_size()]
+            barrier()
+            m += int8s[min(uint8s[i], i)]
+    exact[i] += m + 7 * n""".replace("*_", ", ".join(f"{name}s" for name in ARRAYS[2:]))
+    check_program(87, lambda _: source, [kernel_device])
 
 
 _LEAVES = """x y z i a b t s 0 1 -1 2 300 2**70 0.5 1j True None 'text' b'' ... () (1,2) x.shape

@@ -41,6 +41,8 @@ _IS_PADDING = """#ifdef POCL_DEVICE_ADDRESS_BITS
 #define IS_PADDING(d, n) (get_global_id(d) >= n)
 #endif
 """
+# If its optimizer can follow an item's state through nested loops that vote, PoCL hangs.
+_VOLATILE_ON_POCL = ("#ifdef POCL_DEVICE_ADDRESS_BITS", "volatile", "#endif")
 # With its parts apart, the x86 calling convention does not pack them into one register, which
 # would keep a compiler from running work-items side by side.
 _COMPLEX = """typedef struct {
@@ -67,8 +69,8 @@ class KernelWriter(Writer):
             rewriter = lockstep.Lockstep(self.builder, body)
             body = [Effect(f"int {lockstep.WAITING} = {start};"), *rewriter.rewritten()]
             if rewriter.votes:
-                scratch.append(Array(lockstep.VOTES, "local", uint32, (1,), (1,)))
-                body.insert(0, Effect(lockstep.VOTE_STATE))
+                body[:0] = map(Effect, _VOLATILE_ON_POCL)
+                scratch.append(Array(lockstep.VOTES, "local", uint32, (rewriter.votes,), (1,)))
         elif any(padded):
             body.insert(0, If(start, [Jump(RETURNED)]))
         with self.block(self._heading(name)):

@@ -300,17 +300,24 @@ class Frame(Calls):
             start, stop, step = (*([0, *given] if len(given) == 1 else given), 1)[:3]
             if step == 0:
                 raise ValueError("range() arg 3 must not be zero")
-        counter = b.variable("counter", int)
+        counter, stop, step = b.variable("counter", int), b.frozen(stop, "stop"), b.frozen(step)
+        start = b.frozen(start, "start")
         b.assign(counter, start)
-        i, end, by = counter.code, b.code(b.frozen(stop, "stop"), int), b.code(b.frozen(step), int)
-        if not isinstance(step, Value):
+        i, first, end, by = (b.code(each, int) for each in (counter, start, stop, step))
+        if step in (1, -1):
             test = f"{i} {'<' if step > 0 else '>'} {end}"
         else:
-            test = f"({by} > 0 ? {i} < {end} : {by} < 0 && {i} > {end})"
-            if self.memory.boundscheck:
-                check = Check(self.memory.kernel, self.definition.place(call), None)
-                # A step is surely not 0 if an index of 0 is below it.
-                claim = bounds.Claim(bounds.fixed(0, 0), step.bounds)
-                self.memory.fail_if(f"{by} == 0", check, claim)
+            # A last step may overflow, so what is compared is the distance from the start.
+            up = f"{first} < {end} && (ulong){i} - {first} < (ulong){end} - {first}"
+            down = f"{first} > {end} && (ulong){first} - {i} < (ulong){first} - {end}"
+            if isinstance(step, Value):
+                test = f"{by} > 0 ? {up} : {by} < 0 && {down}"
+            else:
+                test = up if step > 0 else down
+        if isinstance(step, Value) and self.memory.boundscheck:
+            check = Check(self.memory.kernel, self.definition.place(call), None)
+            # A step is surely not 0 if an index of 0 is below it.
+            claim = bounds.Claim(bounds.fixed(0, 0), step.bounds)
+            self.memory.fail_if(f"{by} == 0", check, claim)
         known = bounds.derived(bounds.counter, *map(b.bounds, (start, stop, step)))
-        return _Range(replace(counter, bounds=known), test, f"{i} + {by}")
+        return _Range(replace(counter, bounds=known), test, f"(ulong){i} + {by}")

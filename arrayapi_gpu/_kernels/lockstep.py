@@ -30,15 +30,6 @@ from arrayapi_gpu._kernels.statements import (
 )
 
 WAITING, VOTES = "waiting", "votes"
-# Each item that wants another turn raises the count.
-_VOTE: list[Statement] = [
-    Effect(f"if (!{WAITING}) atomic_inc({VOTES});"),
-    Barrier(),
-    Effect(f"votes_before = votes_now, votes_now = *{VOTES};"),
-    Barrier(),
-    Effect("if (votes_now == votes_before) break;"),
-]
-VOTE_STATE = "uint votes_before, votes_now = 0;"
 
 
 class Lockstep:
@@ -47,7 +38,8 @@ class Lockstep:
         self._varying = {"get_global_id", "get_local_id"}
         self._returns = RETURNED in escapes(body)
         self._numbers = {RETURNED: 1, FAILED: 1}
-        self.votes = False
+        # How many loops vote, each in an element of the local array `VOTES`.
+        self.votes = 0
 
     def rewritten(self) -> list[Statement]:
         """Return the body, to be run with `WAITING` at 1 in padding and at 0 elsewhere."""
@@ -124,13 +116,25 @@ class Lockstep:
                 end = self._builder.name("endloop")
                 start = [*head, If(f"!({test})", [*otherwise, Jump(end)])]
                 before, after = (self._sequence(each, together=False) for each in (start, body))
-                self.votes = True
-                _end_with_barrier(turn := [*before, *_VOTE, *after])
+                _end_with_barrier(turn := [*before, *self._vote(), *after])
                 return [Loop(body=turn), self._rejoin(end)]
             case Block(label, body):
                 assert label is not None
                 return [*self._sequence(body, together=False), self._rejoin(label)]
         return [statement]
+
+    def _vote(self) -> list[Statement]:
+        """Leave the loop unless some item wants another turn."""
+        ballot, again = f"{VOTES}[{self.votes}]", self._builder.variable("again", int).code
+        self.votes += 1
+        return [
+            Effect(f"if (!{WAITING}) atomic_xchg(&{ballot}, 1);"),
+            Barrier(),
+            Assign(again, ballot),
+            Barrier(),
+            Effect(f"if (!{again}) break;"),
+            Effect(f"if (item == 0) {ballot} = 0;"),
+        ]
 
     def _rejoin(self, label: str) -> Statement:
         return Effect(f"if ({WAITING} == {self._number(label)}) {WAITING} = 0;")
