@@ -434,3 +434,10 @@ def test_narrow_division_is_exact_for_every_dividend(kernel_device, dtype):
     xp.synchronize(*results)
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(results, np.divmod(a, b))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_tiny_angles(shared_device, dtype):
+    angles = np.array([1e-9, -1e-20, 0, -0.0], dtype)
+    x = xp.asarray(angles)
+    assert xp.cos(x).tolist() == [1] * 4 and xp.sin(x).tobytes() == angles.tobytes()

@@ -329,3 +329,14 @@ def test_a_tiny_last_axis_does_not_force_a_store():
 
     assert "[300, 300" not in xp.explain(result := pulls(xp, x))
     assert_array_equal(result, pulls(np, points))
+
+
+def test_writing_one_element_keeps_readers_and_queued_work_in_order():
+    x = xp.zeros(1_000_000, dtype=xp.int32)
+    x[1:] += 1
+    before = x * 2
+    x[-1] = 7
+    x[1:] += 1
+    x[-2] = 5
+    assert_array_equal(x[-3:], [2, 5, 8])
+    assert_array_equal(before[-3:], [2, 2, 2])

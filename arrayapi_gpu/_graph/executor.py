@@ -17,7 +17,7 @@ from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 # Held while nodes are evaluated or overwritten. Recording does not need it.
 lock = _forks.global_lock()
 
-_MAX_PLANS = 2048
+_MAX_PLANS = 1024
 
 
 class _Step:

@@ -156,6 +156,9 @@ class LazyTensor(Tensor):
     def assign(self, value: Self | PyScalar) -> None:
         if not isinstance(value, LazyTensor):
             source = nodes.constant(value, self.dtype)
+            if self.base and not self.shape and self.runtime.driver.info.shares_host_memory:
+                self._check_writable()
+                return writes.write_element(self.base, self._layout.offset, source.value)
         elif value.storage is self.storage and value.layout == self.layout:
             # `x[i] += y` ends by assigning the updated view to itself.
             return self._check_writable()

@@ -1,5 +1,6 @@
 """The one place where a storage's contents change."""
 
+import ctypes
 import math
 
 from arrayapi_gpu._graph import interrupts, pending
@@ -47,6 +48,16 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
         if must_wait:
             runtime.driver.synchronize()
         pending.limit_pinned_memory(runtime)
+
+
+def write_element(storage: Storage, offset: int, element: bytes) -> None:
+    """Write one element of host memory directly, several times sooner than a launch would."""
+    driver = storage.runtime.driver
+    with lock:
+        make_exclusive(storage)
+        driver.synchronize()
+        first = driver.host_pointer(storage.node.value.pointer).address
+        ctypes.memmove(first + offset * len(element), element, len(element))
 
 
 def _put(runtime: KernelRuntime, target: Node, layout: Layout, value: Node) -> None:

@@ -21,7 +21,7 @@ from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.pool import Buffer, Pool
 from arrayapi_gpu.backends import KernelDriver, Program
 
-_MAX_PROGRAMS = 2048
+_MAX_PROGRAMS = 1024
 
 
 class KernelRuntime:
@@ -73,7 +73,7 @@ class KernelRuntime:
         program = driver.compile(source, name)
         counters.kernels_compiled += 1
         disk_cache.write(key, binary := program.binary())
-        # On Intel's runtime a program holds 3 MB as compiled, and 10 kB as loaded.
+        # On Intel's runtime a program holds 3 MB as compiled, and 0.5 MB as loaded.
         with suppress(CompileError):
             return driver.load(binary, name)
         return program

@@ -19,4 +19,7 @@
 #define RARELY(test) __builtin_expect(test, 0)
 #define IS_INF(x) (fabs(x) == INFINITY)
 #define IS_FINITE(x) (fabs(x) < INFINITY)
+// One huge float sends all of PoCL's lanes down another path, which changes their last bits.
+#define IS_HUGE(x) (fabs(x) >= 0x1p23f)
+#define BY_SIZE(f, type, x) (IS_HUGE(x) ? f(x) : f(IS_HUGE(x) ? (type)0 : x))
 #define LANE (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)

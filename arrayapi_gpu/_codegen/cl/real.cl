@@ -54,17 +54,6 @@ HELPER $T logaddexp_$N($T a, $T b) {
     return maximum_$N(a, b) + log1p(exp_$N(-gap));
 }
 
-//: sin,cos,tan f scalar
-HELPER $T ${NAME}_$N($T a) { return $NAME(a); }
-
-//: sin,cos,tan f vector
-// One large float sends all of PoCL's lanes down another path, which changes their last bits.
-HELPER $T ${NAME}_$N($T a) {
-    const $M large = fabs(a) >= ($T)0x1p23f;
-    if ($BITS == 64 || !ANY(large)) return $NAME(a);
-    return large ? $NAME(a) : $NAME(large ? ($T)0 : a);
-}
-
 //: pow f scalar
 HELPER $T pow_$N($T a, $T b) { return pow(a, b); }
 
