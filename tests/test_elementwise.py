@@ -441,3 +441,13 @@ def test_tiny_angles(shared_device, dtype):
     angles = np.array([1e-9, -1e-20, 0, -0.0], dtype)
     x = xp.asarray(angles)
     assert xp.cos(x).tolist() == [1] * 4 and xp.sin(x).tobytes() == angles.tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_cubes_and_fourth_powers_are_within_an_ulp(device, dtype):
+    rng = np.random.default_rng(0)
+    values = np.concatenate([rng.normal(size=5000), xp.testing.edge_values(dtype)]).astype(dtype)
+    x = xp.asarray(values)
+    for power in (3, 4):
+        exact = (values.astype(np.longdouble) ** power).astype(dtype)
+        xp.testing.assert_close(x**power, exact, ulps=1, signed_zeros=True)

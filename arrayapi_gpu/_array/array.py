@@ -298,6 +298,9 @@ _OPERAND_TYPES = (GPUArray, np.ndarray, np.generic, list, tuple, range, *dt.PY_S
 _new = object.__new__
 
 
+_PLAIN_OPERANDS = frozenset((GPUArray, *dt.PY_SCALARS))
+
+
 def wrap(tensor: Tensor) -> GPUArray:
     array: GPUArray = _new(GPUArray)
     array._tensor, array._origin = tensor, None
@@ -350,6 +353,11 @@ def device_of(values: Iterable[object]) -> Device:
 
 def operands(*values: object) -> list[Any]:
     """Convert a function's arguments to tensors and Python scalars, at least one a tensor."""
+    # Arrays and Python numbers, the usual case, need no device.
+    plain = [each._tensor if type(each) is GPUArray else each for each in values]
+    kinds = set(map(type, values))
+    if GPUArray in kinds and kinds <= _PLAIN_OPERANDS:
+        return plain
     device = device_of(values)
     converted = [_operand(value, device) for value in values]
     has_tensor = False

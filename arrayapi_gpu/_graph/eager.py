@@ -12,7 +12,7 @@ from arrayapi_gpu._dtypes import DType, PyScalar
 from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
 from arrayapi_gpu._indexing import BasicIndex, as_key
 from arrayapi_gpu._layout import Shape
-from arrayapi_gpu._ops import Reduction, TypedOp
+from arrayapi_gpu._ops import Reduction, TypedOp, table
 from arrayapi_gpu._runtime.device import Device
 
 # NumPy keeps its error state in a context variable. Entering a copy of this context is ten
@@ -31,11 +31,13 @@ def _namespace(device: Device) -> Any:
 
 def _is_approximate(op: TypedOp) -> bool:
     """Whether NumPy's SIMD and scalar loops may differ. It takes the latter on negative strides."""
-    return op.op.cost >= 20 or op.inputs[-1].kind == "c"
+    return (
+        op.op.cost >= 20 or op.op in (table.CUBE, table.FOURTH_POWER) or op.inputs[-1].kind == "c"
+    )
 
 
 def _runs_backwards(array: Any) -> bool:
-    return isinstance(array, np.ndarray) and min(array.strides, default=0) < 0
+    return isinstance(array, np.ndarray) and array.ndim > 0 and min(array.strides) < 0
 
 
 class EagerTensor(Tensor):
@@ -43,12 +45,18 @@ class EagerTensor(Tensor):
 
     def __init__(self, device: Device, array: Any) -> None:
         self.device, self.xp = device, _namespace(device)
+        self._hold(array)
+
+    def _hold(self, array: Any) -> None:
         # NumPy gives scalars for 0-d results.
         self.array = np.asarray(array) if isinstance(array, np.generic) else array
         self.shape, self.dtype = array.shape, dt.canonical(array.dtype)
 
     def _new(self, array: Any) -> Self:
-        return type(self)(self.device, array)
+        new = object.__new__(type(self))
+        new.device, new.xp = self.device, self.xp
+        new._hold(array)
+        return new
 
     @classmethod
     def from_host(cls, device: Device, array: NDArray[Any], *, share: bool = False) -> Self:
@@ -79,10 +87,13 @@ class EagerTensor(Tensor):
         )
 
     def _arguments(self, op: TypedOp, operands: Sequence[Any]) -> list[Any]:
-        arguments = [
-            each._converted(dtype) if type(each) is EagerTensor else _quietly(dtype.type, each)
-            for each, dtype in zip(operands, op.inputs, strict=True)
-        ]
+        arguments: list[Any] = []
+        for each in operands:
+            dtype = op.inputs[len(arguments)]
+            if type(each) is not EagerTensor:
+                arguments.append(_QUIET.copy().run(dtype.type, each))
+            else:
+                arguments.append(each.array if each.dtype is dtype else each._converted(dtype))
         if _is_approximate(op):
             return [each.copy("K") if _runs_backwards(each) else each for each in arguments]
         return arguments
@@ -90,8 +101,8 @@ class EagerTensor(Tensor):
     def apply(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Self:
         arguments = self._arguments(op, operands)
         if op.eager:
-            return self._new(_quietly(op.eager, self.xp, *arguments))
-        return self._new(_quietly(getattr(self.xp, op.op.name), *arguments))
+            return self._new(_QUIET.copy().run(op.eager, self.xp, *arguments))
+        return self._new(_QUIET.copy().run(getattr(self.xp, op.op.name), *arguments))
 
     def update(self, op: TypedOp, operands: Sequence[Any]) -> None:
         function = op.eager or getattr(self.xp, op.op.name)

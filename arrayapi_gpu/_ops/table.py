@@ -66,6 +66,8 @@ POW = Op("pow", numeric, {"iufc": "pow_$N($a, $b)"}, 60, eager.power)
 HALF_POWER = Op(
     "half_power", same, {"f": "$a == ($T)-INFINITY ? -$a : sqrt($a) + 0"}, 15, eager.half_power
 )
+CUBE = Op("cube", same, {"f": "cube_$N($a)"}, 4, lambda xp, x: xp.pow(x, 3))
+FOURTH_POWER = Op("fourth_power", same, {"f": "fourth_power_$N($a)"}, 4, lambda xp, x: xp.pow(x, 4))
 SQUARE = Op("square", numeric, {kinds: c.replace("$b", "$a") for kinds, c in MULTIPLY.code.items()})
 POSITIVE = Op("positive", same, {"iufc": "$a"}, 0)
 NEGATIVE = Op(

@@ -12,6 +12,7 @@ from arrayapi_gpu._ops import Op, table
 COMPARISONS = frozenset(
     (table.EQUAL, table.NOT_EQUAL, table.LESS, table.LESS_EQUAL, table.GREATER, table.GREATER_EQUAL)
 )
+_FLOAT_POWERS: dict[complex, Op] = {0.5: table.HALF_POWER, 3: table.CUBE, 4: table.FOURTH_POWER}
 
 
 def binary(op: Op, left: Operand, right: Operand) -> Tensor:
@@ -38,8 +39,8 @@ def simpler_power(base: Any, kind: str, exponent: complex) -> tuple[Op, *tuple[A
     if exponent == 2 and kind in {int: "iufc", float: "fc", complex: "c"}[type(exponent)]:
         return table.SQUARE, base
     if kind == "f" and type(exponent) is not complex:
-        if exponent == 0.5:
-            return table.HALF_POWER, base
+        if exponent in _FLOAT_POWERS:
+            return _FLOAT_POWERS[exponent], base
         if exponent == -1:
             return table.DIVIDE, 1, base
     return table.POW, base, exponent

@@ -57,8 +57,29 @@ HELPER $T logaddexp_$N($T a, $T b) {
 //: pow f scalar
 HELPER $T pow_$N($T a, $T b) { return pow(a, b); }
 
+//: cube f
+// The square's rounding error is carried along, so that this is as accurate as pow.
+HELPER $T cube_$N($T a) {
+    const $T square = a * a, plain = square * a;
+    return IS_FINITE(plain) ? copysign(fma(square, a, fma(a, a, -square) * a), a) : plain;
+}
+
+//: fourth_power f
+HELPER $T fourth_power_$N($T a) {
+    const $T square = a * a, plain = square * square;
+    return IS_FINITE(plain) ? fabs(fma(square, square, 2 * square * fma(a, a, -square))) : plain;
+}
+
 //: pow f vector
+// Runtimes take negative bases one lane at a time, so the sign is put on afterwards.
 HELPER $T pow_$N($T a, $T b) {
+    const $T size = unsigned_pow_$N(fabs(a), b), halved = b * 0.5f;
+    const $M whole = trunc(b) == b, odd = whole && trunc(halved) != halved;
+    return a < ($T)0 && IS_FINITE(a) && !whole ? ($T)NAN : odd ? copysign(size, a) : size;
+}
+
+//: unsigned_pow f vector
+HELPER $T unsigned_pow_$N($T a, $T b) {
 #if defined(POCL_DEVICE_ADDRESS_BITS) && $BITS == 64
     // PoCL applies one lane's special case to another, so those lanes are done one by one.
     const $M ordinary = fabs(a) >= ($T)$TINY && IS_FINITE(a) && IS_FINITE(b);
