@@ -201,3 +201,37 @@ def barrier_program(rng):
     start = ["i, m, n = global_id(), 1, 2", "tile = local_array(local_size(), xp.int64)"]
     body = [*_indented(start), *block(2, False), "    exact[i] += m + 7 * n"]
     return "\n".join([f"def k(out, exact, count, {_NAMES}):", *body, ""])
+
+
+def index_program(rng):
+    """Return a kernel with one store, whose index the tests before it may keep in bounds."""
+
+    def integer(depth=1):
+        if not depth or rng.random() < 0.5:
+            return rng.choice(["i", "j", "j", "n", "len(x)", "local_id()", "0", "1", "3"])
+        forms = ["({} + {})", "({} - {})", "({} * {})", "({} // {})", "({} % {})", "({} & {})"]
+        forms += ["min({}, {})", "max({}, {})", "({} if i % 2 else {})", "same({}, {})"]
+        return rng.choice(forms).format(integer(depth - 1), integer(depth - 1))
+
+    def test(depth=1):
+        if depth and rng.random() < 0.5:
+            return rng.choice(["({} and {})", "({} or {})", "(not {})"]).format(test(0), test(0))
+        if rng.random() < 0.3:
+            return f"0 <= {index} < len(x)"
+        pair = [index, rng.choice(["0", "-1", "len(x)", "len(x) - 1", integer()])]
+        return f" {rng.choice(['<', '<=', '>', '>='])} ".join(rng.sample(pair, 2))
+
+    index, lines, depth = rng.choice(["j", "j", integer()]), [], 1
+    for _ in range(rng.randint(1, 4)):
+        line = rng.choice(
+            [
+                *(f"if {test()}:", f"if {test()}: return", f"if {test()}: j = {integer()}"),
+                *(f"j = {integer()}", f"for j in range({integer()}, {integer()}, 2):"),
+                "for _ in range(2):",
+            ]
+        )
+        lines.append("    " * depth + line)
+        depth += line.endswith(":")
+    lines += ["    " * depth + line for line in (f"x[{index}] = 1", rng.choice(["pass", "j += 1"]))]
+    helper = ["def same(a, b):", "    if a >= b: return a", "    return a"]
+    return "\n".join([*helper, "def k(x, n):", "    i = j = global_id()", *lines])

@@ -10,16 +10,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from kernel_programs import (
-    ARRAYS,
     LENGTH,
     RESULTS,
     arithmetic_program,
     barrier_program,
     define,
+    index_program,
     inputs,
 )
 
 import arrayapi_gpu as xp
+from arrayapi_gpu._kernels.specialization import Specialization
 from conftest import HOST, OPENCL
 
 PROGRAMS = int(os.environ.get("KERNEL_PROGRAMS", "10"))
@@ -51,19 +52,40 @@ def test_compiled_kernels_agree_with_python(seed, program):
 
 
 def test_nested_loops_that_vote(kernel_device):
-    source = """def k(out, exact, count, int8s, uint8s, *_):
-    i, m, n = global_id(), 1, 2
-    tile = local_array(local_size(), xp.int64)
-    for outer in range(uint8s[group_id()] % 3 + 1):
-        barrier()
-        for inner in range(2):
-            tile[local_id()] = m + i
-            barrier()
-            n += tile[(local_id() + 3) % local_size()]
-            barrier()
-            m += int8s[min(uint8s[i], i)]
-    exact[i] += m + 7 * n""".replace("*_", ", ".join(f"{name}s" for name in ARRAYS[2:]))
-    check_program(87, lambda _: source, [kernel_device])
+    # PoCL once hung on this one.
+    check_program(87, barrier_program, [kernel_device])
+
+
+def stores(kernel, size, n, count, device):
+    x = xp.asarray(np.zeros(size), device=device)
+    try:
+        kernel(x, n, ndrange=count, workgroupsize=16)
+        return xp.asnumpy(x).tolist()
+    except IndexError:
+        return IndexError
+
+
+# Intel's CPU runtime once ran the wrong work-items for the last two.
+@pytest.mark.parametrize("seed", [*range(6), 1244, 1291])
+def test_guarded_indices_agree_with_python(each_schedule, seed):
+    kernel = xp.kernel(define(source := index_program(random.Random(seed))))
+    for launch in ((9, 11, 37), (3, 33, 32), (40, 2, 32)):
+        assert stores(kernel, *launch, each_schedule) == stores(kernel, *launch, HOST), source
+
+
+@pytest.mark.parametrize("on", OPENCL[:1], ids=str)
+def test_a_check_that_can_fail_is_never_left_out(on, monkeypatch):
+    # Only the source is needed, so no compiler has to be asked about limits.
+    monkeypatch.setattr(Specialization, "limit", lambda *_: 16)
+    rng, unchecked = random.Random(0), 0
+    for _ in range(60 * PROGRAMS):
+        kernel = xp.kernel(define(source := index_program(rng)))
+        size, n, count = rng.randint(1, 12), rng.randint(-2, 12), rng.randint(1, 20)
+        code = kernel.source(xp.empty(size, device=on), n, ndrange=count, workgroupsize=16)
+        if "report_failure" not in code:
+            unchecked += 1
+            assert stores(kernel, size, n, count, HOST) is not IndexError, source
+    assert unchecked > 6 * PROGRAMS
 
 
 _LEAVES = """x y z i a b t s 0 1 -1 2 300 2**70 0.5 1j True None 'text' b'' ... () (1,2) x.shape

@@ -3,7 +3,7 @@
 They let a launch leave out the index checks that cannot fail, which is most of them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from arrayapi_gpu._ops import Op, table
@@ -87,6 +87,37 @@ RULES: dict[Op, Callable[..., Interval]] = {
     table.BITWISE_AND: lambda a, b: (0, b[1]) if b[0] >= 0 else _ANY,
     table.MINIMUM: lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
     table.MAXIMUM: lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
+}
+
+
+class Fact(NamedTuple):
+    """That where some test holds, the integer of this origin is within these bounds."""
+
+    origin: Hashable
+    limit: Bounds
+
+
+Facts: TypeAlias = tuple[Fact, ...]
+
+
+def ordered(lesser: Fact, greater: Fact, gap: int) -> Facts:
+    """Return what follows for two integers if the first is at least `gap` below the second."""
+    ceiling = derived(lambda other: (_ANY[0], other[1] - gap), greater.limit)
+    floor = derived(lambda other: (other[0] + gap, _ANY[1]), lesser.limit)
+    facts = Fact(lesser.origin, ceiling), Fact(greater.origin, floor)
+    return tuple(each for each in facts if each.origin is not None and each.limit is not UNKNOWN)
+
+
+def within(*intervals: Interval) -> Interval:
+    return max(low for low, _ in intervals), min(high for _, high in intervals)
+
+
+# For each comparison: whether its second operand is the lesser, and by how much at least.
+ORDERINGS: dict[Op, tuple[bool, int]] = {
+    table.LESS: (False, 1),
+    table.LESS_EQUAL: (False, 0),
+    table.GREATER: (True, 1),
+    table.GREATER_EQUAL: (True, 0),
 }
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +13,7 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._codegen.writer import Writer
 from arrayapi_gpu._kernels import bounds
 from arrayapi_gpu._kernels.arithmetic import Arithmetic, Type, is_number
-from arrayapi_gpu._kernels.bounds import UNKNOWN, Bounds
+from arrayapi_gpu._kernels.bounds import UNKNOWN, Bounds, Fact, Facts
 from arrayapi_gpu._kernels.statements import Assign, Statement
 from arrayapi_gpu._ops import TypedOp
 
@@ -29,6 +29,10 @@ class Value:
     type: Type
     # These mean something only for int64, and for Python's int.
     bounds: Bounds = UNKNOWN
+    # How it was computed: values of one origin are equal, whichever variables hold them.
+    origin: Hashable = None
+    # For a boolean, what follows if it is false, and if it is true.
+    implies: tuple[Facts, Facts] = ((), ())
 
 
 def is_scalar(value: object) -> bool:
@@ -51,6 +55,9 @@ class Builder(Arithmetic):
         # The C type of every variable.
         self.variables: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
+        # What the tests on the way to here have shown.
+        self.facts: Facts = ()
+        self._origins: dict[Hashable, object] = {}
 
     def name(self, hint: str) -> str:
         """Make a new identifier. Its number sets it apart from every word of OpenCL C."""
@@ -89,7 +96,7 @@ class Builder(Arithmetic):
             return tuple(self.frozen(each, hint) for each in value)
         if not isinstance(value, Value):
             return value
-        return replace(self.define(value.code, value.type, hint), bounds=value.bounds)
+        return replace(value, code=self.define(value.code, value.type, hint).code)
 
     def named(self, value: Any) -> Any:
         """Return the same value, in a form that is cheap to write twice."""
@@ -130,10 +137,19 @@ class Builder(Arithmetic):
             for each, dtype, name in zip(operands, op.inputs, "abc", strict=False)
         ]
         result = self._expression(self.c.apply(op, *codes), op.dtype)
-        if op.dtype is not dt.int64 or op.op not in bounds.RULES:
+        if op.inputs[-1] is not dt.int64:
             return result
-        known = bounds.derived(bounds.RULES[op.op], *map(self.bounds, operands))
-        return replace(result, bounds=known)
+        known = [Fact(_origin(each), self.bounds(each)) for each in operands]
+        if op.op in bounds.ORDERINGS:
+            is_reversed, gap = bounds.ORDERINGS[op.op]
+            lesser, greater = known[::-1] if is_reversed else known
+            if_false = bounds.ordered(greater, lesser, 1 - gap)
+            return replace(result, implies=(if_false, bounds.ordered(lesser, greater, gap)))
+        if op.op not in bounds.RULES:
+            return result
+        origins, limits = zip(*known, strict=True)
+        origin = None if None in origins else self._origins.setdefault((op.op, *origins), object())
+        return replace(result, bounds=bounds.derived(bounds.RULES[op.op], *limits), origin=origin)
 
     def bounds(self, value: Any) -> Bounds:
         """Return the bounds that a number has once it is converted to int64."""
@@ -144,7 +160,10 @@ class Builder(Arithmetic):
             return bounds.fixed(int(value), int(value))
         if dtype.itemsize < 8:
             return bounds.fixed(np.iinfo(dtype).min, np.iinfo(dtype).max)
-        return value.bounds if dtype is dt.int64 else UNKNOWN
+        if dtype is not dt.int64:
+            return UNKNOWN
+        limits = [fact.limit for fact in self.facts if fact.origin == value.origin]
+        return bounds.derived(bounds.within, value.bounds, *limits) if limits else value.bounds
 
     def _expression(self, code: str, of: Type) -> Value:
         if len(code) > _LONGEST_EXPRESSION:
@@ -154,6 +173,10 @@ class Builder(Arithmetic):
         # C widens narrow integers in every operation.
         narrow = self.dtype(of).itemsize < 4
         return Value(f"TO({self.c.type(self.dtype(of))}, {code})" if narrow else f"({code})", of)
+
+
+def _origin(value: Any) -> Hashable:
+    return value.origin if isinstance(value, Value) else int(value)
 
 
 def _is_one_call(code: str) -> bool:

@@ -30,6 +30,7 @@ from arrayapi_gpu._kernels.statements import (
     walk,
 )
 from arrayapi_gpu._kernels.translation import Translation
+from arrayapi_gpu.backends import DeviceInfo
 
 _BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 _INT64_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"
@@ -43,6 +44,9 @@ _IS_PADDING = """#ifdef POCL_DEVICE_ADDRESS_BITS
 """
 # If its optimizer can follow an item's state through nested loops that vote, PoCL hangs.
 _VOLATILE_ON_POCL = ("#ifdef POCL_DEVICE_ADDRESS_BITS", "volatile", "#endif")
+# Intel's CPU compiler turns the tests on ids before a kernel's first effect into bounds for its loop
+# over work-items. With some tests it then runs the wrong items, or crashes.
+_NO_EARLY_EXITS = "volatile char first_effect = 0;"
 # With its parts apart, the x86 calling convention does not pack them into one register, which
 # would keep a compiler from running work-items side by side.
 _COMPLEX = """typedef struct {
@@ -58,7 +62,7 @@ class KernelWriter(Writer):
         self.builder, self.memory = translation.builder, translation.memory
         self.group, self.parameters, self.checks = translation.group, parameters, checks
 
-    def source(self, name: str, padded: Padding) -> str:
+    def source(self, name: str, padded: Padding, target: DeviceInfo) -> str:
         (outermost,) = copy.deepcopy(self.builder.statements)
         assert isinstance(outermost, Block)
         for branch in [each for statement in walk([outermost]) for each in branches(statement)]:
@@ -71,8 +75,12 @@ class KernelWriter(Writer):
             if rewriter.votes:
                 body[:0] = map(Effect, _VOLATILE_ON_POCL)
                 scratch.append(Array(lockstep.VOTES, "local", uint32, (rewriter.votes,), (1,)))
-        elif any(padded):
-            body.insert(0, If(start, [Jump(RETURNED)]))
+        else:
+            has_branches = any(isinstance(each, If | Loop) for each in walk(body))
+            if has_branches and target.kind == "cpu" and "Intel" in target.platform:
+                body.insert(0, Effect(_NO_EARLY_EXITS))
+            if any(padded):
+                body.insert(0, If(start, [Jump(RETURNED)]))
         with self.block(self._heading(name)):
             self._declare(body, scratch)
             self._statements(body)

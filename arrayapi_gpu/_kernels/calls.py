@@ -120,9 +120,9 @@ class Calls(Expressions):
         items, size = self.translation.ndrange[dimension], group[dimension]
         groups = bounds.derived(lambda n: (-(-n[0] // size),) * 2, items.bounds)
         return {
-            intrinsics.global_id: Value(code, int, bounds.below(items.bounds)),
-            intrinsics.local_id: Value(code, int, bounds.fixed(0, size - 1)),
-            intrinsics.group_id: Value(code, int, bounds.below(groups)),
+            intrinsics.global_id: Value(code, int, bounds.below(items.bounds), code),
+            intrinsics.local_id: Value(code, int, bounds.fixed(0, size - 1), code),
+            intrinsics.group_id: Value(code, int, bounds.below(groups), code),
             intrinsics.global_size: items,
             intrinsics.local_size: size,
             intrinsics.num_groups: Value(code, int, groups),

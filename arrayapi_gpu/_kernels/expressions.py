@@ -7,6 +7,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -101,7 +102,9 @@ class Expressions(ABC):
                     return self.operate(node, op, self.value(left), self.value(right))
                 case ast.UnaryOp(ast.Not(), operand):
                     truth = self.truth(operand)
-                    return self.builder.apply(table.LOGICAL_NOT, truth)
+                    opposite = self.builder.apply(table.LOGICAL_NOT, truth)
+                    is_known = not isinstance(truth, Value)
+                    return opposite if is_known else replace(opposite, implies=truth.implies[::-1])
                 case ast.UnaryOp(op, operand):
                     return self.operate(node, op, self.value(operand))
                 case ast.Compare():
@@ -244,10 +247,12 @@ class Expressions(ABC):
             return ways[not truth]()
         choice = If(truth.code)
         branches: list[list[Statement]] = [choice.body, choice.otherwise]
-        values = []
-        for branch, way in zip(branches, ways, strict=True):
+        values, before = [], b.facts
+        for branch, way, facts in zip(branches, ways, truth.implies[::-1], strict=True):
+            b.facts = before + facts
             with b.into(branch):
                 values.append(way())
+        b.facts = before
         result = merging.united(b, values, merging.slots(b, "choice"))
         if isinstance(result, Unusable):
             raise TypeError(f"the value {result.reason}")
@@ -255,6 +260,12 @@ class Expressions(ABC):
             with b.into(branch):
                 merging.move(b, result, value)
         b.emit(choice)
+        if isinstance(result, Value) and all(isinstance(each, Value) for each in values):
+            # `a and b` can be true only by way of `b`, and `a or b` false.
+            if_false = truth.implies[0] + values[1].implies[0]
+            if_true = truth.implies[1] + values[0].implies[1]
+            is_or, is_and = (each.code == truth.code for each in values)
+            return replace(result, implies=(if_false * is_or, if_true * is_and))
         return result
 
     def _noted(self, node: ast.expr, result: Any) -> Any:

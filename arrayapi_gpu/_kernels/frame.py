@@ -72,12 +72,14 @@ class Frame(Calls):
                 raise self.definition.unsupported(node)
         self.builder.emit(block)
         self.translation.stack.append(self.notes.function)
+        known = self.builder.facts
         with self.builder.into(block.body):
             self._take(arguments)
             self._statements(tree.body)
             if self._reachable:
                 self._leave(self._end, {_RESULT: None})
         self.translation.stack.pop()
+        self.builder.facts = known
         if not self._end.paths:
             raise self.definition.error(tree, f"{tree.name} never returns")
         with self.blaming(tree):
@@ -228,13 +230,17 @@ class Frame(Calls):
             self._statements(node.body if truth else node.orelse)
             return
         self.builder.emit(choice := If(truth.code))
-        before, paths = self.locals, []
-        for nodes, branch in ((node.body, choice.body), (node.orelse, choice.otherwise)):
-            self.locals, self._reachable = dict(before), True
-            with self.builder.into(branch):
+        b, before, paths = self.builder, self.locals, []
+        known, surviving = b.facts, []
+        ways = (node.body, choice.body), (node.orelse, choice.otherwise)
+        for (nodes, branch), facts in zip(ways, truth.implies[::-1], strict=True):
+            self.locals, self._reachable, b.facts = dict(before), True, known + facts
+            with b.into(branch):
                 self._statements(nodes)
                 if self._reachable:
                     paths.append(self._here(self.locals))
+                    surviving.append(b.facts)
+        b.facts = surviving[0] if len(surviving) == 1 else known
         self._meet(node, paths)
 
     def _loop(self, node: ast.For | ast.While) -> None:
@@ -246,13 +252,14 @@ class Frame(Calls):
         head = self._united(
             [self.locals | {n: merging.unsettled(b, self.locals[n]) for n in changing}]
         )
-        checkpoint, returns = self.memory.checkpoint(), len(self._end.paths)
+        checkpoint, returns, known = self.memory.checkpoint(), len(self._end.paths), b.facts
         while True:
             done, again = _Target(b.name("break")), _Target(b.name("continue"))
             self._loops.append((done, again))
             self.locals, self._reachable = dict(head), True
             loop = self._turn(node, counting, done, again)
             self._loops.pop()
+            b.facts = known
             widened = self._united([head, *(path.locals for path in again.paths)])
             if all(merging.same(widened[name], value) for name, value in head.items()):
                 break
@@ -277,6 +284,7 @@ class Frame(Calls):
                 truth = self.truth(node.test)
             loop.test = truth.code if isinstance(truth, Value) else str(int(truth))
             self._reachable = truth is not False
+            b.facts += truth.implies[1] if isinstance(truth, Value) else ()
         if loop.test != ALWAYS:
             done.paths.append(_Path(dict(self.locals), loop.otherwise))
         with b.into(body.body):

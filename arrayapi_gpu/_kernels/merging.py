@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._kernels import bounds
 from arrayapi_gpu._kernels.arithmetic import Arithmetic, Type, is_number
 from arrayapi_gpu._kernels.builder import Builder, Value, is_scalar
@@ -62,7 +63,12 @@ def united(builder: Builder, values: Sequence[Any], slot: Slots, path: tuple[int
         return first
     if all(map(is_scalar, values)):
         held = slot(path, builder.common_type([builder.type_of(each) for each in values]))
-        return replace(held, bounds=bounds.union([builder.bounds(each) for each in values]))
+        origins = {each.origin if isinstance(each, Value) else None for each in values}
+        if len(origins) == 1 and None not in origins:
+            return replace(held, bounds=first.bounds, origin=first.origin)
+        known = bounds.union([builder.bounds(each) for each in values])
+        is_index = builder.dtype(held.type) is dt.int64
+        return replace(held, bounds=known, origin=object() if is_index else None)
     return UNASSIGNED if any(each is UNASSIGNED for each in values) else CONFLICT
 
 

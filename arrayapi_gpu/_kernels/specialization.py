@@ -69,7 +69,8 @@ class Specialization:
         return sum(array.nbytes for array in self.memory.scratch if array.space == space)
 
     def source(self, checks: frozenset[int], padded: Padding) -> str:
-        return KernelWriter(self.translation, self.parameters, checks).source(self._symbol, padded)
+        writer = KernelWriter(self.translation, self.parameters, checks)
+        return writer.source(self._symbol, padded, self.device._driver.info)
 
     def program(self, checks: frozenset[int], padded: Padding) -> Program:
         if (checks, padded) not in self._programs:
