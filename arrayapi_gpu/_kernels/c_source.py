@@ -44,8 +44,8 @@ _IS_PADDING = """#ifdef POCL_DEVICE_ADDRESS_BITS
 """
 # If its optimizer can follow an item's state through nested loops that vote, PoCL hangs.
 _VOLATILE_ON_POCL = ("#ifdef POCL_DEVICE_ADDRESS_BITS", "volatile", "#endif")
-# Intel's CPU compiler turns the tests on ids before a kernel's first effect into bounds for its loop
-# over work-items. With some tests it then runs the wrong items, or crashes.
+# Intel's CPU compiler turns the tests on ids before a kernel's first effect into bounds for its
+# loop over work-items. With some tests it then runs the wrong items, or crashes.
 _NO_EARLY_EXITS = "volatile char first_effect = 0;"
 # With its parts apart, the x86 calling convention does not pack them into one register, which
 # would keep a compiler from running work-items side by side.
