@@ -112,6 +112,8 @@ def _cupy(device: str | None) -> Library:
 
 
 def _dpnp(device: str | None) -> Library:
+    # Listing our devices shows dpctl where Intel's CPU runtime is. It would pick PoCL, and fail.
+    importlib.import_module(OURS).devices()
     dpnp = importlib.import_module("dpnp")
     return Library(
         dpnp.__version__,
