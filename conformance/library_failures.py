@@ -30,11 +30,6 @@ KNOWN = (
         r"assert Device\(\S+ == Device|one operand is on \S+ and another on",
         "SciPy makes arrays on the current device, and the test's input is on another",
     ),
-    Known(
-        r"\.test_circmean_accuracy_tiny_input",
-        r"^AssertionError: assert \(GPUArray\(True.* and GPUArray\(False",
-        "the test needs cos(1e-9) to be exactly 1, and here it is 1 ULP less",
-    ),
 )
 
 

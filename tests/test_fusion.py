@@ -337,6 +337,7 @@ def test_writing_one_element_keeps_readers_and_queued_work_in_order():
     before = x * 2
     x[-1] = 7
     x[1:] += 1
-    x[-2] = 5
-    assert_array_equal(x[-3:], [2, 5, 8])
+    x[-2] = xp.asarray(5, dtype=xp.int32)
+    x[-3] = xp.astype(xp.astype(xp.asarray(259, dtype=xp.int32), xp.int8), xp.int32)
+    assert_array_equal(x[-4:], [2, 3, 5, 8])
     assert_array_equal(before[-3:], [2, 2, 2])

@@ -154,11 +154,11 @@ class LazyTensor(Tensor):
         self._write(value, owned=False)
 
     def assign(self, value: Self | PyScalar) -> None:
+        if self.base and not self.shape and (element := self._element_for_host(value)):
+            self._check_writable()
+            return writes.write_element(self.base, self._layout.offset, element)
         if not isinstance(value, LazyTensor):
             source = nodes.constant(value, self.dtype)
-            if self.base and not self.shape and self.runtime.driver.info.shares_host_memory:
-                self._check_writable()
-                return writes.write_element(self.base, self._layout.offset, source.value)
         elif value.storage is self.storage and value.layout == self.layout:
             # `x[i] += y` ends by assigning the updated view to itself.
             return self._check_writable()
@@ -167,6 +167,19 @@ class LazyTensor(Tensor):
         else:
             source = value.read()
         return self._write(nodes.converted(source, self.shape, self.dtype), owned=False)
+
+    def _element_for_host(self, value: Self | PyScalar) -> bytes | None:
+        """Return the bytes of one element, if the host knows them and can reach our memory."""
+        if not self.runtime.driver.info.shares_host_memory:
+            return None
+        if not isinstance(value, LazyTensor):
+            return element_bytes(value, self.dtype)
+        node = value.storage.node
+        while isinstance(node.form, TypedOp) and node.form.op is table.COPY:
+            if node.form.dtype is not self.dtype:
+                return None
+            (node,) = node.args
+        return node.value if node.form is nodes.constant_form(self.dtype) else None
 
     def _check_writable(self) -> None:
         if self.base is not None and not self._writable:
