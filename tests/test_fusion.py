@@ -327,7 +327,8 @@ def test_a_tiny_last_axis_does_not_force_a_store():
         d = x[None] - x[:, None]
         return lib.sum(d * (lib.sum(d * d, axis=-1) // 7)[..., None], axis=1)
 
-    assert "[300, 300" not in xp.explain(result := pulls(xp, x))
+    result = pulls(xp, x)
+    assert "[300, 300" not in xp.explain(result)
     assert_array_equal(result, pulls(np, points))
 
 
