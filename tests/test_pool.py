@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import linecache
+import signal
 import sys
 import threading
 import time
@@ -114,7 +115,11 @@ def test_ctrl_c_on_any_line_leaks_nothing_and_corrupts_no_count(monkeypatch):
     assert step > 200
 
 
-def test_ctrl_c_while_memory_is_being_freed_is_not_lost():
+def test_ctrl_c_while_memory_is_being_freed_is_not_lost(request):
+    # A process that a shell started in the background ignores Ctrl-C.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
+
     class Interrupted(SmallDriver):
         def free(self, pointer):
             raise KeyboardInterrupt
