@@ -5,7 +5,8 @@ import importlib
 from arrayapi_gpu._array import GPUArray, Operand, derived, operands, tensor_of
 from arrayapi_gpu._graph.dispatch import apply
 from arrayapi_gpu._ops import Op, table
-from arrayapi_gpu._routines.launching import on_host
+from arrayapi_gpu._routines.transfer import upload
+from arrayapi_gpu._runtime.counters import counters
 
 __all__ = ["erf", "erfc", "expit", "gamma", "gammaln", "logit", "ndtr", "xlogy"]
 
@@ -19,7 +20,8 @@ def _real_or_complex(op: Op, x: GPUArray) -> GPUArray:
         function = getattr(importlib.import_module("scipy.special"), op.name)
     except ModuleNotFoundError:
         raise TypeError(f"{op.name} of {tensor.dtype} numbers needs SciPy; install it") from None
-    return derived(on_host(function, tensor)[0], (x,))
+    counters.host_routines += tensor.device._runtime is not None
+    return derived(upload(function(tensor.to_host()), tensor.device, tensor.dtype), (x,))
 
 
 def erf(x: GPUArray, /) -> GPUArray:

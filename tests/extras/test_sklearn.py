@@ -18,5 +18,5 @@ def test_estimator_checks_pass():
 def test_benchmark_gets_numpys_results_from_eight_calls():
     command = [sys.executable, "-m", "benchmarks.ecosystem", "--size", "64000"]
     output = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
-    warm, first = output.split("first call")
-    assert warm.count("x)") == first.count("x)") == 8
+    tables = output.split("libraries, ")[1:]
+    assert [table.count("x)") for table in tables] == [8, 8, 8]
