@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-import array_api_compat.numpy
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
@@ -80,7 +79,7 @@ class Arithmetic:
         return self.convert(self.compute(typed, converted), result)
 
     def compute(self, op: TypedOp, operands: list[Any]) -> Any:
-        namespace = array_api_compat.numpy
+        namespace = np
         if op.eager:
             return op.dtype.type(op.eager(namespace, *operands))
         return op.dtype.type(getattr(namespace, op.op.name)(*operands))

@@ -6,7 +6,6 @@ import platform
 import sys
 from typing import Any
 
-import array_api_compat.numpy
 import numpy as np
 
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
@@ -14,7 +13,7 @@ from arrayapi_gpu.backends.protocol import DeviceInfo
 
 
 class HostDriver:
-    namespace = array_api_compat.numpy
+    namespace = np
     info: DeviceInfo = DeviceInfo(
         name=f"NumPy on {platform.machine()}",
         kind="host",
