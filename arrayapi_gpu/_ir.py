@@ -5,6 +5,7 @@ A kernel is a nest of loops. On any path from the outside in, at most one loop r
 a size, stride or scalar; those are named fields of the kernel's arguments.
 """
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import TypeAlias
@@ -198,6 +199,8 @@ class Kernel:
     setup: tuple[Statement, ...]
     grid: tuple[tuple[str, Size], ...]
     body: tuple[Statement, ...]
+    # What `Schedule.specialize` chose. Only that schedule reads it.
+    variant: Hashable = None
 
     @property
     def scalar_padding(self) -> int:
@@ -223,3 +226,5 @@ class Work:
     cost: float
     # Whether neighbouring points share cache lines that neighbouring lanes do not.
     transposing: bool
+    # The kernel's sizes. Offsets may still grow at the launch.
+    sizes: Mapping[str, int]

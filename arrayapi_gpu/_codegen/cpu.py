@@ -51,7 +51,7 @@ class CpuSchedule(Schedule):
     def source(self, kernel: ir.Kernel) -> str:
         return _CpuEmitter(kernel, self.own_sizes).source()
 
-    def geometry(self, work: ir.Work, max_group: int) -> Geometry:
+    def geometry(self, kernel: ir.Kernel, work: ir.Work, max_group: int) -> Geometry:
         vectors = math.ceil(work.spread / _LANES)
         cycles = work.points * vectors * work.cost
         items = max(1, min(int(cycles / self.grain), _ITEMS_PER_CORE * self.compute_units))

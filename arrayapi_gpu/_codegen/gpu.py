@@ -45,7 +45,7 @@ class GpuSchedule(Schedule):
     def source(self, kernel: ir.Kernel) -> str:
         return _GpuEmitter(kernel, self.own_sizes).source()
 
-    def geometry(self, work: ir.Work, max_group: int) -> Geometry:
+    def geometry(self, kernel: ir.Kernel, work: ir.Work, max_group: int) -> Geometry:
         largest = _power_of_two_below(min(max_group, _MAX_GROUP))
         items = work.points * work.spread
         if work.lanes:

@@ -49,6 +49,14 @@ class Schedule(ABC):
     def workers_to_fill(self) -> int:
         """How many independent sets of lanes keep the device busy."""
 
+    def wanted_workers(self, workers: int, cycles: float, *, spread: bool) -> int:
+        """Return how many times more workers would pay. Unless `spread`, each has a point."""
+        return int(min(self.workers_to_fill, cycles / self.grain) / workers)
+
+    def specialize(self, kernel: ir.Kernel, work: ir.Work) -> ir.Kernel:
+        """Return `kernel`, or a variant of it for the class of sizes that `work` is in."""
+        return kernel
+
     @abstractmethod
     def index_bytes(self, largest: int) -> int:
         """Choose the width of index arithmetic that must reach `largest`."""
@@ -61,4 +69,4 @@ class Schedule(ABC):
     def source(self, kernel: ir.Kernel) -> str: ...
 
     @abstractmethod
-    def geometry(self, work: ir.Work, max_group: int) -> Geometry: ...
+    def geometry(self, kernel: ir.Kernel, work: ir.Work, max_group: int) -> Geometry: ...

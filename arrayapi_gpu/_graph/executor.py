@@ -28,7 +28,8 @@ class _Step:
         for term in outputs:
             runtime.check_storable(term.shape, term.dtype, term.nbytes)
         self.program = runtime.program(launch.kernel)
-        geometry = runtime.schedule.geometry(launch.work, self.program.max_group_size)
+        max_group = self.program.max_group_size
+        geometry = runtime.schedule.geometry(launch.kernel, launch.work, max_group)
         self.global_size, self.local_size = geometry.global_size, geometry.local_size
         self.allocations = [(term.number, term.nbytes) for term in outputs]
         self.buffers = [term.number for term in launch.buffers]

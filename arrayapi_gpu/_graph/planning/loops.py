@@ -188,7 +188,7 @@ class Loops:
         workers = self.root.extent
         if self.root.lane:
             workers = math.ceil(workers / self.schedule.lanes)
-        return int(min(self.schedule.workers_to_fill, cycles / self.schedule.grain) / workers)
+        return self.schedule.wanted_workers(workers, cycles, spread=bool(self.root.lane))
 
     def splits(self) -> Iterator[tuple[list[Term], int]]:
         """Yield the reductions that should be done in parts, and in how many."""

@@ -65,7 +65,7 @@ class _Lowering:
         self.footprint = sum(term.nbytes for term in self.buffers if term)
 
     def launch(self) -> Launch:
-        root, work = self.loops.root, self._work()
+        root = self.loops.root
         for item in roll(self.fusion.values):
             if isinstance(item, Rolled):
                 self._add(item.body[0], self._repeat(item))
@@ -88,8 +88,9 @@ class _Lowering:
             grid=grid,
             body=self._statements(None),
         )
+        work = self._work()
         return Launch(
-            kernel,
+            self.schedule.specialize(kernel, work),
             work,
             buffers,
             tuple(self.sizes.values()),
@@ -115,7 +116,7 @@ class _Lowering:
             for value in root.values
         )
         cost = self.loops.cycles / (points * math.ceil(spread / self.schedule.lanes))
-        return ir.Work(points, spread, max(shared, default=0), cost, transposing)
+        return ir.Work(points, spread, max(shared, default=0), cost, transposing, self.sizes)
 
     def _scope(self, variables: frozenset[Var]) -> Var | None:
         looped = [each for each in self.order if each in variables and each not in self.grid]
