@@ -135,6 +135,10 @@ class _Arithmetic:
                 heading = ["while True:", f"    if {name} >= {turns}:", "        break"]
             return [f"{name} = 0", *heading, f"    {name} += 1", *inner(in_loop=True)]
 
+        def branches():
+            middle = [f"elif {self.condition(1)}:" for _ in range(self.rng.randrange(3))]
+            return [line for way in (f"if {test}:", *middle, "else:") for line in (way, *inner())]
+
         def for_loop():
             name = f"j{next(self.serials)}"
             bounds = choice([turns, f"1, {turns} + 2", f"{turns}, -2, -2", f"0, 5, {turns} + 1"])
@@ -153,7 +157,7 @@ class _Arithmetic:
         if self.rng.random() < 0.4:
             ways.append(lambda: [f"if i % 3 == 0 and {test}:", "    return" + " m, v" * helper])
         if depth > 1:
-            ways += 2 * [while_loop, for_loop, lambda: [f"if {test}:", *inner(), "else:", *inner()]]
+            ways += 2 * [while_loop, for_loop, branches]
         return self.pick(*ways)
 
 

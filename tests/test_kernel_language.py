@@ -325,3 +325,32 @@ def test_what_cannot_be_a_kernel():
         xp.kernel(print)
     with pytest.raises(RuntimeError, match="only inside a kernel"):
         global_id()
+
+
+@pytest.mark.parametrize("place", dict.fromkeys([xp.Device("host"), xp.get_device()]), ids=str)
+def test_a_long_chain_of_elifs(place):
+    links = "".join(
+        f"    elif x[i] == {n}:\n        y = {n * n if n % 7 else n / 2}\n" for n in range(1, 520)
+    )
+    function = define(
+        f"def k(out, x):\n    i = global_id()\n    if x[i] < 0:\n        return\n{links}"
+        "    else:\n        y = -1\n    out[i] = y"
+    )
+    with place:
+        found = run(function, np.zeros(6), np.array([-1, 0, 2, 7, 519, 520]), ndrange=6)
+    assert found.tolist() == [0, -1, 4, 3.5, 519**2, -1]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        " + ".join(["x[0]"] * 700),
+        " or ".join(["x[0]"] * 300),
+        " < ".join(["x[0]"] * 300),
+        "1 if x[0] else " * 300 + "0",
+    ],
+    ids=["sum", "or", "comparison", "conditional"],
+)
+def test_what_is_nested_too_deeply_is_refused_with_its_place(device, expression):
+    with pytest.raises(xp.KernelError, match=r"split it into several statements\n.* line 2, in k"):
+        run(define(f"def k(x):\n    x[0] = {expression}"), np.zeros(1))

@@ -56,6 +56,33 @@ def test_nested_loops_that_vote(kernel_device):
     check_program(87, barrier_program, [kernel_device])
 
 
+def test_barriers_and_bounds_in_a_chain_of_elifs(kernel_device):
+    source = """
+    def k(x):
+        i, tile = global_id(), local_array(local_size(), x.dtype)
+        tile[local_id()] = i
+        if group_id() == 0:
+            y = 0.5
+        elif i >= len(x):
+            return
+        elif x.ndim == 2:
+            y = x[i, 0]
+        elif group_id() == 1:
+            barrier()
+            y = tile[3 - local_id()]
+        else:
+            barrier()
+            y = -tile[0]
+        x[i] = y
+    """
+    kernel, x = xp.kernel(define(source)), xp.zeros(10)
+    kernel(x, ndrange=15, workgroupsize=4)
+    assert x.tolist() == [0.5] * 4 + [7, 6, 5, 4, -8, -8]
+    with pytest.raises(IndexError):
+        kernel(x[:3], ndrange=4, workgroupsize=4)
+        xp.synchronize()
+
+
 def stores(kernel, size, n, count, device):
     x = xp.asarray(np.zeros(size), device=device)
     try:

@@ -14,11 +14,14 @@ from arrayapi_gpu._codegen.writer import Writer
 from arrayapi_gpu._kernels import bounds
 from arrayapi_gpu._kernels.arithmetic import Arithmetic, Type, is_number
 from arrayapi_gpu._kernels.bounds import UNKNOWN, Bounds, Fact, Facts
+from arrayapi_gpu._kernels.definition import TOO_DEEP
 from arrayapi_gpu._kernels.statements import Assign, Statement
 from arrayapi_gpu._ops import TypedOp
 
 # Longer expressions get a name, which keeps lines readable and nesting shallow.
 _LONGEST_EXPRESSION = 80
+# Compilers refuse over 256 nested braces. Each `and` and `or` of a condition opens one.
+_DEEPEST_NESTING = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,7 @@ class Builder(Arithmetic):
         super().__init__(float64=float64)
         self.c = Writer()
         self.statements: list[Statement] = []
+        self._outer: list[list[Statement]] = []
         # The C type of every variable.
         self.variables: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
@@ -70,9 +74,12 @@ class Builder(Arithmetic):
 
     @contextmanager
     def into(self, statements: list[Statement]) -> Iterator[None]:
-        outer, self.statements = self.statements, statements
+        if len(self._outer) >= _DEEPEST_NESTING:
+            raise ValueError(TOO_DEEP)
+        self._outer.append(self.statements)
+        self.statements = statements
         yield
-        self.statements = outer
+        self.statements = self._outer.pop()
 
     def variable(self, hint: str, of: Type) -> Value:
         variable = Value(self.name(hint), of)

@@ -2,11 +2,14 @@
 
 import ast
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+TOO_DEEP = "this is too long or too deeply nested for a kernel; split it into several statements"
 _DESCRIPTIONS: dict[type[ast.AST], str] = {
     ast.Assert: "assert",
     ast.ClassDef: "a class",
@@ -59,6 +62,13 @@ class Definition:
     def error(self, node: ast.AST, message: str) -> KernelError:
         return KernelError(f"{message}\n{self.place(node)}")
 
+    @contextmanager
+    def refusing_depth(self, node: ast.AST) -> Iterator[None]:
+        try:
+            yield
+        except RecursionError:
+            raise self.error(node, TOO_DEEP) from None
+
     def unsupported(self, node: ast.AST) -> KernelError:
         what = _DESCRIPTIONS.get(type(node), type(node).__name__)
         return self.error(node, f"{what} is not supported in a kernel")
@@ -100,6 +110,14 @@ def _as_function(node: ast.AST) -> ast.FunctionDef | None:
         function: Any = ast.FunctionDef
         node = ast.copy_location(function("<lambda>", node.args, [body], []), node)
     return node if isinstance(node, ast.FunctionDef) else None
+
+
+def if_chain(node: ast.If) -> list[ast.If]:
+    """List an `if` and its `elif`s, which the tree nests too deeply to be followed by recursion."""
+    links = [node]
+    while len(rest := links[-1].orelse) == 1 and isinstance(rest[0], ast.If):
+        links.append(rest[0])
+    return links
 
 
 def assigned_names(node: ast.AST) -> set[str]:

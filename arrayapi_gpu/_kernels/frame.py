@@ -11,7 +11,7 @@ from arrayapi_gpu._kernels import bounds, merging
 from arrayapi_gpu._kernels.arithmetic import Function
 from arrayapi_gpu._kernels.builder import Value, describe, is_scalar
 from arrayapi_gpu._kernels.calls import Calls
-from arrayapi_gpu._kernels.definition import KernelError, assigned_names, definition_of
+from arrayapi_gpu._kernels.definition import KernelError, assigned_names, definition_of, if_chain
 from arrayapi_gpu._kernels.expressions import element_of
 from arrayapi_gpu._kernels.memory import Array
 from arrayapi_gpu._kernels.merging import UNASSIGNED, Locals, Unusable
@@ -113,7 +113,7 @@ class Frame(Calls):
     def _statements(self, nodes: list[ast.stmt]) -> None:
         for node in nodes:
             if self._reachable:
-                with self.blaming(node):
+                with self.definition.refusing_depth(node), self.blaming(node):
                     self._statement(node)
 
     def _statement(self, node: ast.stmt) -> None:
@@ -224,22 +224,37 @@ class Frame(Calls):
         self._reachable = bool(paths)
 
     def _if(self, node: ast.If) -> None:
-        truth = self.truth(node.test)
-        if not isinstance(truth, Value):
-            self.notes.after[node] = {}
-            self._statements(node.body if truth else node.orelse)
-            return
-        self.builder.emit(choice := If(truth.code))
-        b, before, paths = self.builder, self.locals, []
-        known, surviving = b.facts, []
-        ways = (node.body, choice.body), (node.orelse, choice.otherwise)
-        for (nodes, branch), facts in zip(ways, truth.implies[::-1], strict=True):
-            self.locals, self._reachable, b.facts = dict(before), True, known + facts
+        """Put the tests of a chain one after another, each branch jumping past the rest."""
+        b, before, facts = self.builder, self.locals, self.builder.facts
+        known, links, rest, end = facts, if_chain(node), b.statements, b.name("endif")
+        if len(links) > 1:
+            b.emit(Block(end, rest := []))
+        paths, surviving, last = [], [], links[-1].orelse
+
+        def follow(nodes: list[ast.stmt], branch: list[Statement], given: bounds.Facts) -> None:
+            self.locals, self._reachable, b.facts = dict(before), True, given
             with b.into(branch):
                 self._statements(nodes)
                 if self._reachable:
                     paths.append(self._here(self.locals))
                     surviving.append(b.facts)
+
+        for link in links:
+            self.locals, b.facts = before, facts
+            with b.into(rest):
+                truth = self.truth(link.test)
+            if isinstance(truth, Value):
+                rest.append(choice := If(truth.code))
+                follow(link.body, choice.body, facts + truth.implies[1])
+                facts += truth.implies[0]
+                if link is links[-1]:
+                    rest = choice.otherwise
+                elif self._reachable:
+                    choice.body.append(Jump(end))
+            elif truth:
+                last = link.body
+                break
+        follow(last, rest, facts)
         b.facts = surviving[0] if len(surviving) == 1 else known
         self._meet(node, paths)
 

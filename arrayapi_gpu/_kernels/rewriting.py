@@ -12,7 +12,7 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from arrayapi_gpu._kernels.arithmetic import Function
-from arrayapi_gpu._kernels.definition import Definition
+from arrayapi_gpu._kernels.definition import Definition, if_chain
 from arrayapi_gpu._kernels.expressions import as_constant
 from arrayapi_gpu._kernels.host_array import ARITHMETIC
 from arrayapi_gpu._kernels.translation import Notes
@@ -28,7 +28,8 @@ class HostFunction:
         self.yields = False
         # The source of its code and of its helpers', by the identity of the code.
         self.definitions: dict[int, Definition] = {}
-        self.function = self._compile()
+        with notes.definition.refusing_depth(notes.definition.tree):
+            self.function = self._compile()
         self.definitions[id(self.function.__code__)] = notes.definition
 
     def _compile(self) -> FunctionType:
@@ -87,6 +88,8 @@ class HostFunction:
         """Return a rewritten copy. What was never translated is never run, and stays as it is."""
         if not isinstance(node, ast.AST):
             return node
+        if isinstance(node, ast.If) and len(links := if_chain(node)) > 1:
+            return self._flat(links)
         new = copy.copy(node)
         for name, child in ast.iter_fields(node):
             setattr(new, name, self._all(child) if isinstance(child, list) else self._visit(child))
@@ -95,6 +98,18 @@ class HostFunction:
             for function in self._notes.filters.get(node, ()):
                 new = self._apply(function, node, new)
         return new
+
+    def _flat(self, links: list[ast.If]) -> ast.stmt:
+        """Write a chain of `elif`s as the guards of a `match`, which do not nest."""
+        ways: list[tuple[ast.AST, ast.expr | None, list[ast.stmt]]]
+        ways = [(each.test, each.test, each.body) for each in links]
+        if last := links[-1].orelse:
+            ways.append((last[0], None, last))
+        cases = [
+            ast.match_case(ast.copy_location(ast.MatchAs(), at), self._visit(test), self._all(body))
+            for at, test, body in ways
+        ]
+        return ast.copy_location(ast.Match(ast.Constant(None), cases), links[0])
 
     def _replace(self, node: ast.AST, new: Any) -> Any:
         notes = self._notes

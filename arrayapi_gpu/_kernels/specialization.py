@@ -70,7 +70,9 @@ class Specialization:
 
     def source(self, checks: frozenset[int], padded: Padding) -> str:
         writer = KernelWriter(self.translation, self.parameters, checks)
-        return writer.source(self._symbol, padded, self.device._driver.info)
+        definition = self._notes.definition
+        with definition.refusing_depth(definition.tree):
+            return writer.source(self._symbol, padded, self.device._driver.info)
 
     def program(self, checks: frozenset[int], padded: Padding) -> Program:
         if (checks, padded) not in self._programs:
