@@ -17,13 +17,14 @@ from arrayapi_gpu._routines import addressing, transfer
 from arrayapi_gpu._runtime.device import Device, DeviceLike, devices, get_device
 from arrayapi_gpu.backends.opencl import OpenCLDriver, as_svm
 from arrayapi_gpu.backends.signals import resend_interrupt
+from arrayapi_gpu.memory._allocation import chosen, tensor_argument
 
 __all__ = ["from_pyopencl", "get_queue", "to_pyopencl"]
 
 
 def get_queue(device: DeviceLike | None = None) -> cl.CommandQueue:
     """Return the in-order queue that `device`, by default the current one, runs its work on."""
-    target = get_device() if device is None else Device(device)
+    target = chosen(device)
     if not isinstance(target._driver, OpenCLDriver):
         raise ValueError(f"{target} is not an OpenCL device; use one such as 'opencl:0'")
     return target._driver.queue
@@ -70,9 +71,7 @@ def to_pyopencl(x: GPUArray, /) -> pyopencl.array.Array:
 
     It keeps that memory alive. Until it and its views go, all work on `x` is eager.
     """
-    if not isinstance(x, GPUArray):
-        raise TypeError(f"x must be a GPUArray, got {type(x).__name__}")
-    queue, tensor, width = get_queue(x.device), x._tensor, x.dtype.itemsize
+    tensor, queue, width = tensor_argument(x), get_queue(x.device), x.dtype.itemsize
     assert isinstance(tensor, LazyTensor)
     if not x.size:
         return pyopencl.array.Array(queue, x.shape, x.dtype)

@@ -36,8 +36,8 @@ xp.backends.register("no_svm", partial(opencl.devices, discrete=True, svm=False)
 
 
 @pytest.fixture
-def no_svm():
-    with xp.Device("no_svm") as device:
+def no_svm(best_device):
+    with xp.Device("no_svm", best_device.index) as device:
         yield device
 
 
