@@ -8,10 +8,9 @@ from hypothesis.stateful import run_state_machine_as_test
 from conformance import accuracy
 from conformance.chapters import CHAPTERS
 from conformance.checks import Effort, Outcome, describe
-from conformance.programs import Programs
+from conformance.programs import STEPS, Programs
 from conformance.target import Target
 
-_STEPS_PER_PROGRAM = 25
 _OPERANDS_PER_EXAMPLE = 8
 
 
@@ -49,9 +48,7 @@ def _accuracy(target: Target, effort: Effort, match: str) -> Iterator[Outcome]:
 def _programs(target: Target, effort: Effort, match: str) -> Iterator[Outcome]:
     if match in "programs":
         machine = type("Programs", (Programs,), {"device": target.device})
-        settings = hypothesis.settings(
-            effort.settings(effort.examples), stateful_step_count=_STEPS_PER_PROGRAM
-        )
+        settings = hypothesis.settings(effort.settings(effort.examples), stateful_step_count=STEPS)
         seeded = hypothesis.seed(effort.seed)(machine)
         run_state_machine_as_test(seeded, settings=settings)
         yield Outcome("programs", "programs", "passed")

@@ -1,52 +1,75 @@
-"""Random programs against NumPy. For a longer search, set PROGRAMS and PROGRAMS_SEED."""
+"""Random programs against NumPy. `python -m conformance.programs` searches for longer."""
 
-import os
+import json
+import zlib
 
 import pytest
-from hypothesis import Phase, seed, settings
-from hypothesis.stateful import run_state_machine_as_test
 
+import arrayapi_gpu as xp
 from arrayapi_gpu import _settings
-from arrayapi_gpu._codegen import CpuSchedule, GpuSchedule
-from arrayapi_gpu._graph import executor, pending, writes
-from arrayapi_gpu._graph.planning import loops, planner, retention, rolling, terms
-from conformance.programs import Programs
-
-# Limits so low that small arrays take the paths of huge ones.
-TIGHT = [
-    (CpuSchedule, "grain", 30),
-    (CpuSchedule, "rows_at_once", 3),
-    (CpuSchedule, "streams", lambda self, nbytes: True),
-    (GpuSchedule, "grain", 30),
-    (GpuSchedule, "index_bytes", lambda self, largest: 8),
-    (loops, "_LONGEST_FOLD", 8),
-    (loops, "_PACK_GRAINS", 0),
-    (loops, "WORTH_UNROLLING", 1),
-    (terms, "WORTH_UNROLLING", 1),
-    (planner, "_MAX_VALUES", 24),
-    (rolling, "_MIN_TURNS", 2),
-    (writes, "_WORTH_MOVING_BYTES", 0),
-    (pending, "MAX_DEPTH", 12),
-    (pending, "MAX_PINNED_BYTES", 10_000),
-    (retention, "_AFFORDABLE_BYTES", 1000),
-]
-MODES = {"fused": [], "unfused": [(_settings, "fusion", False)], "tight": TIGHT}
+from conformance.programs import MODES, RULES, in_mode, run
+from conformance.programs.__main__ import main
 
 
-@pytest.fixture(params=MODES)
-def mode(request, monkeypatch):
-    for owner, name, value in MODES[request.param]:
-        monkeypatch.setattr(owner, name, value)
-    executor._prepare.cache_clear()
-    yield request.param
-    executor._prepare.cache_clear()
-
-
+@pytest.mark.parametrize("mode", MODES)
 def test_random_programs(every_device, mode):
-    machine = type("Programs", (Programs,), {"device": every_device})
-    choice = seed(f"{os.environ.get('PROGRAMS_SEED')} {every_device} {mode}")
+    first = zlib.crc32(f"{every_device} {mode}".encode())
     # Runtimes after the best take four times as long to compile.
-    count = int(os.environ.get("PROGRAMS", 3 if every_device.index else 8))
-    # Shrinking would compile thousands of kernels.
-    limits = settings(max_examples=count, stateful_step_count=25, phases=[Phase.generate])
-    run_state_machine_as_test(choice(machine), settings=limits)
+    count = 40 if every_device.backend == "host" else 1 if every_device.index else 3
+    with in_mode(mode):
+        for seed in range(first, first + count):
+            failure = run(every_device, seed).failure
+            assert not failure, f"seed {seed}\n{failure}"
+
+
+def test_a_mode_is_undone():
+    before = _settings.fusion
+    with in_mode("unfused"):
+        assert not _settings.fusion
+    assert _settings.fusion == before
+
+
+def search(tmp_path, *arguments):
+    path = tmp_path / "counts.json"
+    status = main(["--mode=fused", f"--json={path}", *arguments])
+    return status, json.loads(path.read_text())
+
+
+def test_command_counts_programs_and_reaches_every_rule(tmp_path):
+    status, [tally] = search(tmp_path, "--device=host", "--count=80", "--steps=20")
+    assert (status, tally["programs"], sum(tally["rules"].values())) == (0, 80, 1600)
+    assert sorted(tally["rules"]) == RULES
+
+
+def test_command_runs_each_schedule_until_its_time_is_up(tmp_path, best_device):
+    arguments = [f"--device={best_device}", "--schedule", "own", "gpu-float32"]
+    status, tallies = search(tmp_path, *arguments, "--seconds=1", "--steps=1")
+    assert status == 0
+    assert [each["schedule"] for each in tallies if each["programs"]] == ["own", "gpu-float32"]
+
+
+def test_command_goes_on_after_a_failure_and_says_how_to_replay_it(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(xp, "roll", lambda x, shift, axis: xp.flip(x))
+    status, [tally] = search(tmp_path, "--device=host", "--count=20")
+    assert (status, tally["programs"]) == (1, 20)
+    reports = capsys.readouterr().out.split("FAILED python -m conformance.programs ")[1:]
+    assert len(reports) == len(tally["failures"]) > 1
+    command, *listing = reports[-1].partition("Traceback")[0].splitlines()
+    assert any(" roll: " in line for line in listing)
+    assert main(command.split()) == 1
+    assert "\n".join(listing) in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "argument, message",
+    [
+        ("--device=abacus", "there is no device 'abacus'"),
+        ("--count=0", "at least 1"),
+        ("--seconds=soon", "at least 1"),
+        ("--json=no/such/counts.json", "there is no folder"),
+    ],
+)
+def test_command_refuses_bad_arguments(argument, message, capsys):
+    with pytest.raises(SystemExit):
+        main([argument])
+    assert message in capsys.readouterr().err

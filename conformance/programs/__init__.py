@@ -1,12 +1,9 @@
 """A state machine that runs random programs on a device and on NumPy, and compares all reads.
 
-It uses only operations whose results are exact, so that any difference at all is a fault.
+Results are exact, so that any difference is a fault, or else they have a bound on their error.
 """
 
-from conformance.programs.expressions import Expressions
-from conformance.programs.sharing import Sharing
-from conformance.programs.writes import Writes
+from conformance.programs.modes import MODES, in_mode
+from conformance.programs.program import RULES, STEPS, Programs, run
 
-
-class Programs(Expressions, Writes, Sharing):
-    """Subclass this and set `device`."""
+__all__ = ["MODES", "RULES", "STEPS", "Programs", "in_mode", "run"]

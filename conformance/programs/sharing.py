@@ -3,16 +3,19 @@
 import ctypes
 from collections.abc import Callable
 from functools import partial
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
-from hypothesis import strategies as st
-from hypothesis.stateful import precondition, rule
 from numpy.typing import NDArray
 
 import arrayapi_gpu as xp
+from arrayapi_gpu import testing
+from arrayapi_gpu.backends.opencl import OpenCLDriver
+from arrayapi_gpu.opencl import from_pyopencl, to_pyopencl
 from arrayapi_gpu.pointers import HostPtr, ZePtr, ZeRefArray, pointer, unsafe_wrap
-from conformance.programs.arrays import Arrays, Pair, number
+from conformance.programs.arrays import Arrays
+from conformance.programs.steps import rule
 
 
 class Handle(NamedTuple):
@@ -34,28 +37,19 @@ def _element(model: NDArray[Any], position: int) -> NDArray[Any]:
 
 
 class Sharing(Arrays):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, device: xp.Device, rng: Random) -> None:
+        super().__init__(device, rng)
         self.handles: list[Handle] = []
-        self.is_cpu = self.device._driver.info.shares_host_memory
+        self.is_cpu = device._driver.info.shares_host_memory
 
-    def teardown(self) -> None:
-        try:
-            super().teardown()
-            for handle in self.handles:
-                self.check_handle(handle)
-        finally:
-            for handle in self.handles:
-                handle.release()
+    def check_all(self) -> None:
+        super().check_all()
+        for handle in self.handles:
+            testing.assert_equal(handle.read(), handle.model)
 
-    def check_handle(self, handle: Handle) -> None:
-        np.testing.assert_array_equal(handle.read(), handle.model, strict=True)
-
-    def nonempty(self, data: st.DataObject) -> Pair:
-        pair = self.pick(data, consume=len(self.pairs) > 1)
-        if not pair.model.size:
-            self.keep(*(pair := self.fresh(data, (3,), pair.model.dtype)))
-        return pair
+    def close(self) -> None:
+        while self.handles:
+            self.handles.pop().release()
 
     def memcpy(self, target: Any, source: Any, nbytes: int) -> None:
         """Copy as C code would. On a CPU, that does not wait for the device's queue."""
@@ -74,21 +68,21 @@ class Sharing(Arrays):
 
         return Handle(element, read, write)
 
-    @rule(data=st.data(), at_once=st.booleans())
-    def refer(self, data: st.DataObject, at_once: bool) -> None:
-        ours, model = self.nonempty(data)
-        position = data.draw(st.integers(0, model.size - 1))
+    @rule()
+    def refer(self) -> None:
+        ours, model = self.nonempty()
+        position = self.between(0, model.size - 1)
         element = _element(model, position)
-        if at_once:
+        if self.maybe("at once"):
             taken = pointer(ours, position)
             self.handles.append(self.through(lambda: taken, element))
         else:
             reference = ZeRefArray(ours, position)
             self.handles.append(self.through(lambda: reference.pointer, element))
 
-    @rule(data=st.data())
-    def lock(self, data: st.DataObject) -> None:
-        ours, model = self.nonempty(data)
+    @rule()
+    def lock(self) -> None:
+        ours, model = self.nonempty()
         if not xp.memory.is_locked(ours):
             first = xp.memory.lock(ours)
             if first.base_address is not None:
@@ -97,17 +91,18 @@ class Sharing(Arrays):
             handle = self.through(lambda: first, _element(model, 0))
             self.handles.append(handle._replace(release=partial(xp.memory.unlock, first)))
 
-    @rule(data=st.data())
-    def wrap(self, data: st.DataObject) -> None:
-        ours, model = self.nonempty(data)
+    @rule()
+    def wrap(self) -> None:
+        ours, model = self.nonempty()
         first = pointer(ours)
         neighbours = np.minimum(np.eye(model.ndim, dtype=int), np.array(model.shape, int) - 1)
         strides = [pointer(ours, tuple(index)) - first for index in neighbours]
         self.keep(unsafe_wrap(first, model.shape, strides=strides), model)
 
-    @rule(data=st.data(), how=st.sampled_from(("export", "export", "import", "round trip")))
-    def exchange(self, data: st.DataObject, how: str) -> None:
-        ours, model = self.pick(data, consume=len(self.pairs) > 1)
+    @rule(2)
+    def exchange(self) -> None:
+        ours, model = self.pick()
+        how = self.choose("export", "export", "import", "round trip")
         if how == "export" and ours.__dlpack_device__() == (1, 0):
             self.handles.append(_on_host(np.from_dlpack(ours), model))
         elif how == "import" and self.is_cpu:
@@ -117,13 +112,29 @@ class Sharing(Arrays):
         else:
             self.keep(xp.from_dlpack(ours), model)
 
-    @precondition(lambda self: self.handles)
-    @rule(data=st.data(), write=st.sampled_from((True, True, False)), release=st.booleans())
-    def use_handle(self, data: st.DataObject, write: bool, release: bool) -> None:
-        position = data.draw(st.integers(0, len(self.handles) - 1))
-        self.check_handle(handle := self.handles[position])
-        if write and handle.model.flags.writeable:
-            handle.write(value := number(data.draw, handle.model.dtype))
+    @rule()
+    def lend(self) -> None:
+        if isinstance(self.device._driver, OpenCLDriver):
+            ours, model = self.nonempty()
+            self.keep(from_pyopencl(to_pyopencl(ours), device=self.device), model)
+
+    @rule()
+    def unify(self) -> None:
+        if self.device.supports_unified:
+            ours, model = self.pick()
+            shared = xp.memory.empty(model.shape, model.dtype, kind="unified", device=self.device)
+            shared[...] = ours
+            pair = self.keep(shared, model.copy())
+            self.handles.append(_on_host(xp.memory.host_view(shared), pair.model))
+
+    @rule(4)
+    def use_handle(self) -> None:
+        if not self.handles:
+            return
+        handle = self.handles[position := self.between(0, len(self.handles) - 1)]
+        testing.assert_equal(handle.read(), handle.model)
+        if handle.model.flags.writeable and not self.maybe("only read", 3):
+            handle.write(value := self.number(handle.model.dtype))
             handle.model[...] = value
-        if release:
+        if self.maybe("release"):
             self.handles.pop(position).release()
