@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import arrayapi_gpu as xp
+from arrayapi_gpu._routines import fft_lanes
 
 ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 MANY_AXES = ["fftn", "ifftn", "rfftn", "irfftn"]
@@ -44,6 +45,51 @@ def test_every_device(every_device):
         for length in (2, 17, 360, 2310, 4099):
             check(name, sample(name, (3, length)))
             check(name, sample(name, (length, 3)), axis=0)
+
+
+@pytest.fixture
+def in_lanes(monkeypatch):
+    """Have a CPU's kernels transform small arrays too."""
+    monkeypatch.setattr(fft_lanes, "_MIN_ELEMENTS", 1)
+
+
+def test_lines_in_lanes(best_device, in_lanes):
+    for length in (2, 6, 7, 15, 18, 90, 286, 1001):
+        for name in ("fft", "ifft", "rfft", "irfft"):
+            check(name, sample(name, (19, length)), n=length, norm="ortho")
+            check(name, sample(name, (2, length, 75)), n=length, axis=1)
+
+
+def test_lanes_on_every_runtime(shared_device, in_lanes):
+    for name in ("ifft", "rfft", "irfft"):
+        check(name, sample(name, (7, 360), np.float64))
+    check("fft", sample("fft", (360, 39), np.float64), axis=0)
+
+
+def test_lanes_with_padding_cutting_and_few_columns(best_device, in_lanes):
+    for name in ("fft", "rfft", "irfft"):
+        for shape in [(11, 20), (3, 20, 2), (3, 20, 9)]:
+            for n in (8, 9, 50):
+                check(name, sample(name, shape), n=n, axis=1)
+        check(name, sample(name, (14, 21)), lambda x: x[1:, ::-1].T)
+
+
+def test_long_lines_in_lanes(best_device):
+    launched = xp.stats().kernels_launched
+    for name in ("fft", "ifft", "rfft", "irfft"):
+        for shape in [(9, 16384), (3, 3**10), (1, 2 * 7**6)]:
+            check(name, sample(name, shape), n=shape[1])
+        check(name, sample(name, (30000, 5)), n=30000, axis=0)
+    check("ifft", sample("ifft", (90000,), np.float64))
+    assert xp.stats().kernels_launched >= launched + 16
+
+
+def test_lanes_keep_to_their_own_numbers(best_device, in_lanes):
+    for n in (8, 9):
+        data = np.ones((9, n // 2 + 1), np.complex64)
+        data.imag[:, 0], data[4, 1] = np.inf, np.nan
+        expected = np.where(np.arange(9)[:, None] == 4, np.nan, np.eye(n)[0])
+        np.testing.assert_allclose(xp.fft.irfft(xp.asarray(data), n=n), expected, atol=1e-6)
 
 
 def test_a_long_prime_length_without_float64(single_device):

@@ -117,5 +117,4 @@ def _kernel(device: Device, name: str, width: int, *, positions: bool) -> Progra
         POSITIONS=str(int(positions)),
         RUN=str(scan.RUN),
         MAX_GROUP=str(MAX_GROUP),
-        GROUP_SCAN=scan.group_scan_source(),
     )

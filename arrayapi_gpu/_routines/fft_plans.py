@@ -56,9 +56,9 @@ def _roots(powers: NDArray[Any], order: int) -> NDArray[Any]:
 
 
 class Stages(NamedTuple):
-    """A transform that fits in local memory."""
+    """A transform that fits in local memory, or in a core's cache."""
 
-    # A byte for each stage's radix, the first lowest. There are at most seven.
+    # A byte for each stage's radix, the first lowest. There are at most eight.
     radices: int
     roots: Tensor
     # Where in its line each result is left.
@@ -83,3 +83,17 @@ def root_table(device: Device, order: int, dtype: DType) -> tuple[Tensor, int]:
     fine = _roots(np.arange(1 << bits), order) - 1
     coarse = _roots(np.arange(0, order, 1 << bits), order)
     return LazyTensor.from_host(device, np.concatenate([fine, coarse]).astype(dtype)), bits
+
+
+@lru_cache(64)
+def mirror_factors(device: Device, size: int, dtype: DType) -> Tensor:
+    """Return the factors that relate ``2 * size`` reals' transform to that of `size` pairs."""
+    turned = _roots(2 * np.arange(size // 2 + 1) + size, 4 * size)
+    return LazyTensor.from_host(device, turned.astype(dtype))
+
+
+@lru_cache(16)
+def lane_steps(device: Device, size: int, lanes: int, order: int, dtype: DType) -> Tensor:
+    """Return the roots of that `order` whose powers are a term times a lane, less one."""
+    steps = _roots(np.outer(np.arange(size), np.arange(lanes)), order) - 1
+    return LazyTensor.from_host(device, steps.astype(dtype))

@@ -12,8 +12,9 @@ from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._layout import as_shape
-from arrayapi_gpu._routines import fft_kernels
+from arrayapi_gpu._routines import fft_kernels, fft_lanes
 from arrayapi_gpu._routines.launching import on_host
+from arrayapi_gpu._routines.partition import is_cpu
 
 Kind: TypeAlias = Literal["fft", "ifft", "rfft", "irfft"]
 Norm: TypeAlias = Literal["backward", "ortho", "forward"]
@@ -36,6 +37,11 @@ def transform(kind: Kind, x: Tensor, length: int, axis: int, norm: Norm) -> Tens
     if x.dtype is not (wanted := spectral if kind == "irfft" or x.dtype.kind == "c" else real):
         x = x.astype(wanted)
 
+    inverse = kind in ("ifft", "irfft")
+    divisors = {"ortho": math.sqrt(length), "backward" if inverse else "forward": length}
+    scale, has_kernels = 1 / divisors.get(norm, 1), isinstance(x, LazyTensor)
+    if has_kernels and is_cpu(device) and fft_lanes.is_worthwhile(shape, length):
+        return fft_lanes.transform(x, axis, length, inverse, scale, real=kind in ("rfft", "irfft"))
     result = type(x).empty(device, shape, dtype)
 
     def fill_result(array: NDArray[Any]) -> tuple[()]:
@@ -44,10 +50,8 @@ def transform(kind: Kind, x: Tensor, length: int, axis: int, norm: Norm) -> Tens
         getattr(np.fft, kind)(array, n=length, axis=axis, norm=norm, out=out)
         return ()
 
-    if isinstance(x, LazyTensor) and not device._driver.info.shares_host_memory:
-        inverse = kind in ("ifft", "irfft")
-        divisors = {"ortho": math.sqrt(length), "backward" if inverse else "forward": length}
-        fft_kernels.transform(x, result, axis, length, inverse, 1 / divisors.get(norm, 1))
+    if has_kernels and not is_cpu(device):
+        fft_kernels.transform(x, result, axis, length, inverse, scale)
     else:
         on_host(fill_result, x)
     return result

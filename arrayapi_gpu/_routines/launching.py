@@ -1,5 +1,6 @@
 """Running a routine's own OpenCL C, or a host library, on tensors."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib.resources import files
@@ -27,14 +28,18 @@ def program(device: Device, file: str, name: str, dtype: DType, **names: str) ->
     """Build the kernel `name` of `cl/<file>.cl`.
 
     The file may use the scalar placeholders and helpers of `_codegen/library.py` for `dtype`,
-    and `names` as further placeholders. Only code under `#if` for the macro `KERNEL_<name>`,
-    which is defined first, or under no condition, is compiled.
+    and `names` as further placeholders. It may include others of its folder. Only code under
+    `#if` for the macro `KERNEL_<name>`, or under no condition, is compiled.
     """
     assert device._runtime is not None
-    template = (files(__package__) / "cl" / f"{file}.cl").read_text("utf-8")
-    code = f"#define KERNEL_{name} 1\n" + library.expand(template, dtype, 1, **names)
+    code = f"#define KERNEL_{name} 1\n" + library.expand(_source(file), dtype, 1, **names)
     with lock:
         return device._runtime.build(library.with_helpers(code, 1), name)
+
+
+def _source(file: str) -> str:
+    text = (files(__package__) / "cl" / f"{file}.cl").read_text("utf-8")
+    return re.sub(r'#include "(\w+)\.cl"\n', lambda found: _source(found[1]), text)
 
 
 def launch(

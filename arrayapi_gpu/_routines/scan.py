@@ -5,8 +5,7 @@ lines, and makes up for it with wider partial results; `cl/scan.cl` has the deta
 """
 
 import math
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -119,11 +118,6 @@ def totals(reduction: Reduction, x: Tensor, cut: Cut, dtype: DType) -> Tensor:
     return result
 
 
-@cache
-def group_scan_source() -> str:
-    return (files(__package__) / "cl" / "group_scan.cl").read_text("utf-8")
-
-
 def _run(
     step: str, reduction: Reduction, cut: Cut, result: Tensor, inputs: list[Tensor], lead: int
 ) -> None:
@@ -174,5 +168,4 @@ def _kernel(
         CPU=str(int(is_cpu(device))),
         RUN=str(RUN),
         MAX_GROUP=str(MAX_GROUP),
-        GROUP_SCAN=group_scan_source(),
     )

@@ -42,7 +42,7 @@ kernel __attribute__((vec_type_hint(float16))) void compact_by_item(ARGUMENTS) {
 typedef int partial;
 #define NOTHING 0
 #define combine(a, b) ((a) + (b))
-$GROUP_SCAN
+#include "group_scan.cl"
 
 // A tile's selected positions are listed in local memory first, so that stores are coalesced.
 kernel void compact_by_group(ARGUMENTS) {

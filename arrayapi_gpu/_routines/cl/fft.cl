@@ -1,9 +1,10 @@
 // Fourier transforms along the middle axis of an (outer, length, inner) array.
 
-typedef ${R}2 number;
+typedef ${R}2 pair;
+typedef pair number;
 
 #define INLINE static inline __attribute__((always_inline))
-#define HALF_ROOT_TWO 0.70710678118654752440$F
+#define LINE local
 
 INLINE number times(number a, number b) {
     return (number)(fma(a.x, b.x, -a.y * b.y), fma(a.x, b.y, a.y * b.x));
@@ -13,13 +14,7 @@ INLINE number times_minus_i(number a) { return (number)(a.y, -a.x); }
 
 INLINE number conjugate_if(int test, number a) { return (number)(a.x, test ? -a.y : a.y); }
 
-// A root of unity of a large order, from two short tables. The first holds each fine step
-// less one, so that the result is nearly as accurate as an entry.
-INLINE number root(global const number *table, int fine_bits, long power) {
-    const long fine = 1L << fine_bits;
-    const number coarse = table[fine + (power >> fine_bits)];
-    return coarse + times(coarse, table[power & (fine - 1)]);
-}
+#include "butterflies.cl"
 
 #if KERNEL_chirp
 // Bluestein's weights, and the cyclic filter that is their conjugate.
@@ -41,77 +36,13 @@ kernel void chirp(global number *weights, global number *filter, global const nu
 #if KERNEL_stockham
 enum { COMPLEX, REAL, HERMITIAN };
 
-INLINE void dft2(number *a, number *b) {
-    const number difference = *a - *b;
-    *a += *b;
-    *b = difference;
-}
-
-INLINE void dft4(number *v) {
-    dft2(v, v + 2);
-    dft2(v + 1, v + 3);
-    const number sum = v[1], odd = v[2], turned = times_minus_i(v[3]);
-    v[2] = v[0] - sum;
-    v[0] += sum;
-    v[1] = odd + turned;
-    v[3] = odd - turned;
-}
-
-INLINE void dft8(number *v) {
-    number even[4] = {v[0], v[2], v[4], v[6]}, odd[4] = {v[1], v[3], v[5], v[7]};
-    dft4(even);
-    dft4(odd);
-    odd[1] = (odd[1] + times_minus_i(odd[1])) * HALF_ROOT_TWO;
-    odd[2] = times_minus_i(odd[2]);
-    odd[3] = (times_minus_i(odd[3]) - odd[3]) * HALF_ROOT_TWO;
-    #pragma unroll
-    for (int k = 0; k < 4; k++) {
-        v[k] = even[k] + odd[k];
-        v[k + 4] = even[k] - odd[k];
-    }
-}
-
-// Terms j and radix - j have conjugate factors, and so do results k and radix - k.
-INLINE void dft_odd(number *v, const int radix, global const number *roots, int step) {
-    number sums[7], differences[7];
-    const number first = v[0];
-    #pragma unroll
-    for (int j = 1; j <= radix / 2; j++) {
-        sums[j] = v[j] + v[radix - j];
-        differences[j] = times_minus_i(v[radix - j] - v[j]);
-        v[0] += sums[j];
-    }
-    #pragma unroll
-    for (int k = 1; k <= radix / 2; k++) {
-        number cosines = first, sines = (number)(0);
-        #pragma unroll
-        for (int j = 1; j <= radix / 2; j++) {
-            const number w = roots[j * k % radix * step];
-            cosines += sums[j] * w.x;
-            sines += differences[j] * w.y;
-        }
-        v[k] = cosines + sines;
-        v[radix - k] = cosines - sines;
-    }
-}
-
-// One stage of decimation in frequency, in place: each block of `line` becomes `radix` blocks.
+// One stage, in place: each block of `line` becomes `radix` blocks.
 INLINE void split(local number *line, const int radix, int size, int block, int lane, int lanes,
                   global const number *roots) {
-    const int gap = block / radix, blocks = size / block, butterflies = size / radix;
-    for (int butterfly = lane; butterfly < butterflies; butterfly += lanes) {
-        const int which = butterfly / gap, k = butterfly - which * gap;
-        local number *first = line + which * block + k;
-        number v[13];
-        #pragma unroll
-        for (int j = 0; j < radix; j++) v[j] = first[j * gap];
-        if (radix == 2) dft2(v, v + 1);
-        else if (radix == 4) dft4(v);
-        else if (radix == 8) dft8(v);
-        else dft_odd(v, radix, roots, butterflies);
-        #pragma unroll
-        for (int j = 0; j < radix; j++)
-            first[j * gap] = j * k ? times(v[j], roots[j * k * blocks]) : v[j];
+    const int gap = block / radix, blocks = size / block;
+    for (int task = lane; task < size / radix; task += lanes) {
+        const int which = task / gap, k = task - which * gap;
+        butterfly(line + which * block + k, radix, gap, k * blocks, size, roots);
     }
 }
 
@@ -177,15 +108,15 @@ kernel void stockham(
             line[r] = turn * r ? times(value, root(table, fine_bits, turn * r)) : value;
         }
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
 
     // `radices` holds a byte for each stage. Oclgrind misreads a switch on fewer bits.
     for (int block = size; block > 1; block /= (int)(radices & 255), radices >>= 8) {
+        barrier(CLK_LOCAL_MEM_FENCE);
         if (in.outer < outer) switch (radices & 255) {
             SPLIT(2); SPLIT(3); SPLIT(4); SPLIT(5); SPLIT(7); SPLIT(8); SPLIT(11); SPLIT(13);
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
 
     const share out = share_of(done * inner == 1, lanes, per_row, inner);
     if (out.outer < outer) {

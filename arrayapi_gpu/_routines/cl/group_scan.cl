@@ -4,13 +4,13 @@
 HELPER partial group_scan(partial share, local partial *shares, partial *total) {
     const int lane = get_local_id(0), lanes = get_local_size(0);
     shares[lane] = share;
-    barrier(CLK_LOCAL_MEM_FENCE);
     for (int gap = 1; gap < lanes; gap *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
         if (lane >= gap) share = combine(shares[lane - gap], share);
         barrier(CLK_LOCAL_MEM_FENCE);
         shares[lane] = share;
-        barrier(CLK_LOCAL_MEM_FENCE);
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
     partial before = NOTHING;
     if (lane > 0) before = shares[lane - 1];
     *total = shares[lanes - 1];

@@ -92,9 +92,9 @@ __kernel void sort_tiles(
     __local ushort places[MAX_TILE];
     EACH_ITEM(k) if (k < count) places[first + k] = sources[k];
 #endif
-    barrier(CLK_LOCAL_MEM_FENCE);
 
     for (int sharers = 2, run = ITEMS; run < span; sharers *= 2, run *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
         const int start = base + (offset / ITEMS & -sharers) * ITEMS;
         const int middle = min(start + run, base + span), end = min(middle + run, base + span);
         merge_items(tile, start, middle, end, first, count, keys, sources);
@@ -108,8 +108,8 @@ __kernel void sort_tiles(
             places[first + k] = sources[k];
 #endif
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
     EACH_IN_TILE(i, total) {
         sorted[origin + i] = tile[i];
 #if WITH_ORDER

@@ -196,7 +196,7 @@ KERNEL void scan_across(global value *restrict out, global const source *x, SIZE
 #endif
 
 #if KERNEL_totals_by_group || KERNEL_scan_by_group
-$GROUP_SCAN
+#include "group_scan.cl"
 #endif
 
 #if KERNEL_totals_by_group
