@@ -124,9 +124,7 @@ class Emitter(Writer, ABC):
                 self.line(f"{self.type(each.op.dtype)} {each.name}_blocks = {start};")
                 self.line(f"uint {each.name}_terms = 0;")
         if loop.kind is ir.LoopKind.SERIAL:
-            (first, end), i = self.bounds(loop), loop.variable
-            with self.block(f"for (index_t {i} = {first}; {i} < {end}; {i}++)"):
-                self.emit_all(loop.body)
+            self.emit_serial_loop(loop)
         else:
             self.emit_lane_loop(loop)
         for each in loop.accumulators:
@@ -134,6 +132,11 @@ class Emitter(Writer, ABC):
                 self.line(f"{each.name} = {self.apply(each.op, each.name + '_blocks', each.name)};")
             if each.over_lanes:
                 self.emit_combine(each)
+
+    def emit_serial_loop(self, loop: ir.Loop) -> None:
+        (first, end), i = self.bounds(loop), loop.variable
+        with self.block(f"for (index_t {i} = {first}; {i} < {end}; {i}++)"):
+            self.emit_all(loop.body)
 
     def emit_accumulate(self, accumulator: ir.Accumulator, source: str) -> None:
         name, op = accumulator.name, accumulator.op

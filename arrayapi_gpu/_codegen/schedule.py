@@ -1,5 +1,6 @@
 """What a schedule tells the planner, and what it does for it."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -49,9 +50,9 @@ class Schedule(ABC):
     def workers_to_fill(self) -> int:
         """How many independent sets of lanes keep the device busy."""
 
-    def wanted_workers(self, workers: int, cycles: float, *, spread: bool) -> int:
-        """Return how many times more workers would pay. Unless `spread`, each has a point."""
-        return int(min(self.workers_to_fill, cycles / self.grain) / workers)
+    def wanted_workers(self, workers: float, cycles: float, lanes: int) -> int:
+        """Return how many times more workers would pay. `lanes` is as in `ir.Work`."""
+        return int(min(self.workers_to_fill, cycles / self.grain) / math.ceil(workers))
 
     def specialize(self, kernel: ir.Kernel, work: ir.Work) -> ir.Kernel:
         """Return `kernel`, or a variant of it for the class of sizes that `work` is in."""

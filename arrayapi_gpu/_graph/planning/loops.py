@@ -183,12 +183,16 @@ class Loops:
             and max(band.trips for band in self.root.descendants()) >= WORTH_UNROLLING
         )
 
+    @property
+    def longest_lanes(self) -> int:
+        """The longest loop that the lanes of one worker share, or 0."""
+        inner = (band for band in self.root.descendants() if band is not self.root)
+        return max((band.lane.extent for band in inner if band.lane), default=0)
+
     def _wanted_workers(self, cycles: float) -> int:
         """Return how many times more workers than it has the root band could put to use."""
-        workers = self.root.extent
-        if self.root.lane:
-            workers = math.ceil(workers / self.schedule.lanes)
-        return self.schedule.wanted_workers(workers, cycles, spread=bool(self.root.lane))
+        workers = self.root.extent / (self.schedule.lanes if self.root.lane else 1)
+        return self.schedule.wanted_workers(workers, cycles, self.longest_lanes)
 
     def splits(self) -> Iterator[tuple[list[Term], int]]:
         """Yield the reductions that should be done in parts, and in how many."""

@@ -109,14 +109,13 @@ class _Lowering:
         root = self.loops.root
         points = math.prod(variable.extent for variable in self.grid)
         spread = root.lane.extent if root.lane else 1
-        shared = [band.lane.extent for band in root.descendants() if band.lane and band is not root]
         transposing = bool(root.lane and self.grid) and any(
             abs(value.index.slope(self.grid[-1])) == 1
             and abs(value.index.slope(root.lane)) > self.schedule.lanes
             for value in root.values
         )
         cost = self.loops.cycles / (points * math.ceil(spread / self.schedule.lanes))
-        return ir.Work(points, spread, max(shared, default=0), cost, transposing, self.sizes)
+        return ir.Work(points, spread, self.loops.longest_lanes, cost, transposing, self.sizes)
 
     def _scope(self, variables: frozenset[Var]) -> Var | None:
         looped = [each for each in self.order if each in variables and each not in self.grid]
