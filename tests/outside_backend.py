@@ -107,7 +107,7 @@ def eager():
 
 
 def kernels():
-    return [Kernels()]
+    return [Kernels()] if opencl.devices() else []
 
 
 def unplugged():
