@@ -1,8 +1,10 @@
 """A program's arrays, each paired with NumPy's, and the ways to make, choose and compare them."""
 
+import io
 import math
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 from random import Random
 from typing import Any, NamedTuple
@@ -237,8 +239,14 @@ class Arrays(Steps):
 
     @rule(4)
     def observe(self) -> None:
-        how = self.choose("read", "read", "together", "all")
-        if how == "together":
+        how = self.choose("read", "read", "together", "all", "explain", "repr")
+        if how == "explain":
+            # Neither a plan nor a summary may disturb any value.
+            with redirect_stdout(io.StringIO()):
+                xp.explain(self.pick(consume=False).ours)
+        elif how == "repr":
+            repr(self.pick(consume=False).ours)
+        elif how == "together":
             xp.synchronize(*(each.ours for each in self.pairs[-3:]))
         elif how == "all":
             xp.synchronize()

@@ -70,16 +70,26 @@ class Expressions(Indexing):
         self.apply(lambda m, x, y: getattr(m, name)(x, y), *pairs)
 
     @rule()
+    def scale(self) -> None:
+        """Call the functions that are exact, or defined, only for some second operands."""
+        left = numeric(real(self.pick()))
+        right = self.partner(left)
+        if left.kind == "f":
+            # The sign of a zero is not always defined, as in ``maximum(-0.0, 0.0)``.
+            self.apply(lambda m, x, y: x / m.where(y == 0, 3, y), left, right)
+        else:
+            name = self.choose("bitwise_left_shift", "bitwise_right_shift", "pow")
+            self.apply(lambda m, x, y: getattr(m, name)(x, y % 8), left, right)
+
+    @rule()
     def promote(self) -> None:
         left = self.pick()
         dtypes = [d for d in self.dtypes if np.result_type(d, left.model) in self.dtypes]
-        dtype = self.choose(*dtypes)
-        if dtype.kind == "c":
-            left = small(cast(left, xp.int8) if left.kind in "iu" else left)
-        right = self.partner(left, dtype)
-        if left.kind == "c":
-            right = small(cast(right, xp.int8) if right.kind in "iu" else right)
-        self.apply(lambda m, x, y: x + y, left, right)
+        pairs = [left, self.partner(left, self.choose(*dtypes))]
+        if any(each.kind == "c" for each in pairs):
+            # Complex arrays stay finite.
+            pairs = [small(cast(each, xp.int8) if each.kind in "iu" else each) for each in pairs]
+        self.apply(lambda m, x, y: x + y, *pairs)
 
     @rule(2)
     def transform(self) -> None:

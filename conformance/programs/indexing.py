@@ -34,7 +34,7 @@ class Indexing(Arrays):
 
     def positions_in(self, extent: int, source: Pair) -> Pair:
         """Turn an array into indices, negative ones among them."""
-        dtype = self.choose(xp.int32, xp.int64)
+        dtype = np.dtype(self.choose("int32", "int64"))
         return both(lambda m, x: x % (2 * extent) - extent, cast(source, dtype))
 
     def array_key(self, pair: Pair) -> list[tuple[Any, ...]]:

@@ -11,6 +11,11 @@ from conformance.programs.steps import rule
 
 
 class Writes(Indexing):
+    def _part_and_source(self, pair: Pair) -> tuple[Pair, Pair]:
+        """Choose a view to write, and values for it, which may well overlap it."""
+        target, source = map(pair.at, self.regions(pair, 2))
+        return target, source if self.maybe("from itself", 3) else self.partner(target)
+
     @rule(4)
     def write_within(self) -> None:
         pair, how = self.writable(), self.choose("copy", "add", "compute", "transpose", "scalar")
@@ -36,9 +41,10 @@ class Writes(Indexing):
     def write_from(self) -> None:
         pair = self.writable()
         how = self.choose("add", "assign", "mask", "multiply", "out", "where", "fill")
-        if self.maybe("in part"):
-            pair = self.region(pair)
-        other, value = self.partner(pair), self.number(pair.model.dtype)
+        pair, other = (
+            self._part_and_source(pair) if self.maybe("in part") else (pair, self.partner(pair))
+        )
+        value = self.number(pair.model.dtype)
         sides: list[tuple[Any, Any]] = [(pair.ours, other.ours), (pair.model, other.model.copy())]
         with np.errstate(all="ignore"):
             for x, y in sides:
@@ -98,6 +104,7 @@ class Writes(Indexing):
         pair = self.writable(self.nonempty(consume=False))
         value, at = self.number(pair.model.dtype), self.maybe("ufunc.at")
         x: Any
+        mask: Any
         for x, mask in zip(pair, both(lambda m, x: x > 1, real(pair)), strict=True):
             if at:
                 with np.errstate(all="ignore"):
@@ -107,10 +114,9 @@ class Writes(Indexing):
 
     @rule(2)
     def copy_to(self) -> None:
-        pair = self.region(self.writable())
-        source = self.choose("device", "host", "numpy", "number")
         ours: Any
-        ours, model = self.partner(pair)
+        pair, (ours, model) = self._part_and_source(self.writable())
+        source = self.choose("device", "host", "numpy", "number")
         if source == "number":
             ours = model = self.number(model.dtype)
         elif source != "device":

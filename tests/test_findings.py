@@ -1,0 +1,48 @@
+"""Faults that long searches of random programs found, each cut down to its cause."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import arrayapi_gpu as xp
+
+
+def assign(target, source):
+    target[...] = source
+
+
+def assign_by_indices(target, source):
+    target[xp.arange(target.size)] = source
+
+
+def assign_by_mask(target, source):
+    target[xp.ones(target.shape, dtype=xp.bool)] = source
+
+
+def copy_where(target, source):
+    np.copyto(target, source, where=xp.ones(target.shape, dtype=xp.bool))
+
+
+# NumPy copies one axis in place, in a direction that is right only if the two steps are equal.
+OVERLAPS = [(np.s_[0:63:2], np.s_[19:51]), (np.s_[19:51], np.s_[0:63:2])]
+
+
+@pytest.mark.parametrize("target, source", OVERLAPS)
+@pytest.mark.parametrize(
+    "write", [assign, assign_by_indices, assign_by_mask, copy_where, xp.copyto]
+)
+def test_a_write_reads_an_overlapping_source_of_another_step_first(device, write, target, source):
+    x, expected = xp.arange(65), np.arange(65)
+    write(x[target], x[source])
+    expected[target] = expected[source].copy()
+    assert_array_equal(xp.asnumpy(x), expected)
+
+
+@pytest.mark.parametrize("target, source", OVERLAPS)
+@pytest.mark.parametrize("to_numpy", [True, False])
+def test_copyto_between_an_array_and_its_numpy_view(shared_device, to_numpy, target, source):
+    x, expected = xp.arange(65), np.arange(65)
+    view = np.from_dlpack(x)
+    xp.copyto(*((view[target], x[source]) if to_numpy else (x[target], view[source])))
+    expected[target] = expected[source].copy()
+    assert_array_equal(view, expected)
