@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.test_docs import EXAMPLES, NEEDING_EXTRAS
+from tests.test_docs import EXAMPLES, NEEDING_EXTRAS, check_reference
 
 
 @pytest.mark.parametrize("name", NEEDING_EXTRAS)
@@ -18,3 +18,7 @@ def test_example(name, tmp_path):
     script = tmp_path / "example.py"
     script.write_text(EXAMPLES[name])
     subprocess.run([sys.executable, script], check=True)
+
+
+def test_the_reference_for_dask_is_current():
+    check_reference("arrayapi_gpu.dask")
