@@ -3,6 +3,7 @@
 import errno
 import multiprocessing
 import os
+import signal
 import stat
 from concurrent.futures import ProcessPoolExecutor
 
@@ -48,6 +49,47 @@ def test_a_damaged_entry_is_not_read(folder, damage):
     assert disk_cache.read("key") == bytes(100)
     entry.write_bytes(damage(entry.read_bytes()))
     assert disk_cache.read("key") is None
+
+
+def test_the_driver_gets_no_damaged_binary_and_may_refuse_a_whole_one(
+    each_schedule, folder, monkeypatch
+):
+    offered = []
+
+    def refuse(binary, name):
+        offered.append(binary)
+        raise xp.CompileError("not for this driver")
+
+    assert compiles(each_schedule)
+    monkeypatch.setattr(each_schedule._driver, "load", refuse)
+    (entry,) = folder.iterdir()
+    entry.write_bytes(entry.read_bytes()[:-10] + b"DAMAGED...")
+    assert compiles(each_schedule) and compiles(each_schedule)
+    assert offered and not any(b"DAMAGED" in binary for binary in offered)
+
+
+def die_while_writing(cache_folder):
+    _settings.cache_folder, resource = cache_folder, pytest.importorskip("resource")
+    # At this size the system kills the process, in the middle of its write.
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    for limit, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, 50_000)):
+        resource.setrlimit(limit, (value, value))
+    disk_cache.write("key", bytes(100_000))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX resource limits")
+def test_a_kill_during_a_write_leaves_the_old_entry(folder):
+    disk_cache.write("key", b"old")
+    writer = multiprocessing.get_context("spawn").Process(
+        target=die_while_writing, args=[folder.parent]
+    )
+    writer.start()
+    writer.join()
+    assert writer.exitcode == -signal.SIGXFSZ
+    assert max(each.stat().st_size for each in folder.iterdir()) == 50_000
+    assert disk_cache.read("key") == b"old"
+    disk_cache.write("key", b"new")
+    assert disk_cache.read("key") == b"new"
 
 
 def test_an_entry_under_another_name_is_not_read(folder):

@@ -50,3 +50,15 @@ def test_a_loop_of_100_000_steps_holds_flat_memory(each_schedule):
         if step == 30_000:
             blocks, nbytes, compiled = levels()
     assert np.all(np.array(levels()) <= (1.05 * blocks, 2 * nbytes, compiled))
+
+
+def test_ever_new_shapes_leave_the_plans_and_layouts_bounded(best_device):
+    def blocks_after(sizes):
+        for size in sizes:
+            xp.synchronize(x[:size] + 1)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    x = xp.asarray(np.ones(20_000, np.int8))
+    filled = blocks_after(range(10_000, 14_200))
+    assert blocks_after(range(14_200, 16_200)) < filled + 1000

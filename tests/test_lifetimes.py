@@ -1,9 +1,15 @@
-"""Shared memory in forked children, where a mistake would crash or hang."""
+"""Memory that queued work or a forked child still holds, where a mistake would crash or hang."""
 
 import os
+import threading
 
+import numpy as np
+import pyopencl as cl
 import pytest
 from test_processes import run_script
+
+import arrayapi_gpu as xp
+from arrayapi_gpu.opencl import get_queue
 
 HOLDERS = """
 import numpy as np, pyopencl as cl
@@ -42,3 +48,41 @@ print(os.wait()[1])
 gate.set_status(cl.command_execution_status.COMPLETE)
 """
     assert run_script(tmp_path, HOLDERS + code, each_schedule) == ["True", "0"]
+
+
+@xp.kernel
+def double(out, x):
+    out[xp.intrinsics.global_id()] = 2 * x[xp.intrinsics.global_id()]
+
+
+def upload(count):
+    return xp.asarray(np.full(count, 7, np.float32))
+
+
+def sort_into(count):
+    return xp.sort(xp.full(count, 7, dtype=xp.float32))
+
+
+def write_through_a_pointer(count):
+    pointer = xp.memory.allocate(count, xp.float32)
+    xp.pointers.unsafe_wrap(pointer, count)[...] = 7
+    xp.memory.free(pointer)
+
+
+@pytest.mark.parametrize("reuse", [upload, sort_into, write_through_a_pointer])
+def test_a_block_is_not_overwritten_while_queued_work_reads_it(each_schedule, reuse):
+    count, queue = 5000, get_queue()
+    out, x = (xp.asarray(np.ones(count, np.float32)) for _ in range(2))
+    # Compiled beforehand, so that the reuse comes while the queue is held up.
+    double(out, out, ndrange=count)
+    reuse(count)
+    xp.memory.gc()
+    gate = cl.UserEvent(queue.context)
+    cl.enqueue_barrier(queue, [gate])
+    opener = threading.Timer(0.2, gate.set_status, [cl.command_execution_status.COMPLETE])
+    opener.start()
+    double(out, x, ndrange=count)
+    del x
+    reuse(count)
+    opener.join()
+    assert set(out.tolist()) == {2}

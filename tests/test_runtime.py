@@ -71,6 +71,12 @@ def test_a_missing_device_is_not_replaced():
     assert "ARRAYAPI_GPU_SCHEDULE='fast' is not valid" in python("", ARRAYAPI_GPU_SCHEDULE="fast")
 
 
+@pytest.mark.parametrize("variable", ["FLOAT64", "FUSION", "SPIRV", "ALLOWSCALAR"])
+def test_a_switch_takes_only_0_or_1(variable):
+    name = f"ARRAYAPI_GPU_{variable}"
+    assert f"ValueError: {name}='no' is not valid" in python("", **{name: "no"})
+
+
 def test_a_broken_backend_hides_no_other():
     broken = "sys.modules['pyopencl'] = sys.modules['dpctl'] = None"
     output = python(f"{broken}; print(xp.ones(2).device, xp.get_info_string())")
