@@ -6,7 +6,7 @@ and 0-d work therefore call the very same builtins, and agree to the last bit.
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import ClassVar
@@ -14,6 +14,7 @@ from typing import ClassVar
 from arrayapi_gpu import _ir as ir
 from arrayapi_gpu._codegen.emitter import Emitter
 from arrayapi_gpu._codegen.schedule import Geometry, Schedule
+from arrayapi_gpu._codegen.stages import Stage, stages
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._ops.op import resolve
 
@@ -23,6 +24,9 @@ _ITEMS_PER_CORE = 16
 _TRANSPOSE_POINTS, _TRANSPOSE_LANES = 64, 64
 # Each turn of a rolled loop waits for the one before, so short turns take several vectors at once.
 _INTERLEAVED_BYTES, _SHORT_TURN = 256, 16
+# What one stage hands to the next, for each value.
+_STAGED_BYTES = 512
+_CACHE_LINE, _PREFETCH_BYTES = 64, 2048
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
 
@@ -79,6 +83,12 @@ class _CpuEmitter(Emitter):
     # Stops Intel's compiler from vectorizing across work-items as well.
     attributes = "__attribute__((vec_type_hint(float16))) "
 
+    reduces = False
+
+    def emit_loop(self, loop: ir.Loop) -> None:
+        self.reduces |= bool(loop.accumulators)
+        super().emit_loop(loop)
+
     def emit_grid(self) -> None:
         kernel = self.kernel
         self.emit_all(kernel.setup)
@@ -98,14 +108,48 @@ class _CpuEmitter(Emitter):
             first = "get_global_id(0) * size.lanes_per_item"
             end = f"min({i} + size.lanes_per_item, {end})"
         with self.block(f"for (index_t {i} = {first}, end = {end}; {i} < end;)"):
+            pieces = stages(loop.body)
             if (ways := _ways_to_interleave(loop)) > 1:
                 self.emit_interleaved(loop, ways)
-                return
-            self.line(f"int count = {_LANES};")
-            self.emit_limit(f"end - {i}")
-            self.emit_all(loop.body)
-            wraps = any(isinstance(statement, ir.Wrap) for statement in loop.body)
-            self.line(f"{i} += {'count' if wraps else _LANES};")
+            elif len(pieces) > 1:
+                self.emit_staged(i, pieces)
+            else:
+                self.emit_vector(i, loop.body, prefetch=self.reduces)
+
+    def emit_vector(self, i: str, body: Sequence[ir.Statement], *, prefetch: bool) -> None:
+        """Run `body` on the vector at `i`, and step past it."""
+        self.line(f"int count = {_LANES};")
+        self.emit_limit(f"end - {i}")
+        self.emit_all(body)
+        if prefetch:
+            self.emit_prefetches(body)
+        wraps = any(isinstance(statement, ir.Wrap) for statement in body)
+        self.line(f"{i} += {'count' if wraps else _LANES};")
+
+    def emit_staged(self, i: str, pieces: list[Stage]) -> None:
+        handed = {name: dtype for stage in pieces for name, dtype in stage.left.items()}
+        widest = max([4, *(dtype.itemsize for dtype in handed.values())])
+        slots = _STAGED_BYTES // (_LANES * widest)
+        for name, dtype in handed.items():
+            self.line(f"{self.type(dtype)} {name}_staged[{slots}];")
+        self.line(f"const index_t start = {i}, stop = min(start + {slots * _LANES}, end);")
+        for stage in pieces:
+            self.line(f"{i} = start;")
+            self.line("#pragma nounroll")
+            with self.block(f"for (int slot = 0; {i} < stop; slot++)"):
+                for name, dtype in stage.taken.items():
+                    self.define(name, dtype, f"{name}_staged[slot]")
+                self.emit_vector(i, stage.statements, prefetch=True)
+                for name in stage.left:
+                    self.line(f"{name}_staged[slot] = {name};")
+
+    def emit_prefetches(self, body: Sequence[ir.Statement]) -> None:
+        """Ask for memory early. The hardware does so too late where passes or stages take turns."""
+        loads = {each.pointer: each for each in body if isinstance(each, ir.Load)}
+        for load in loads.values():
+            if load.index.lane_step == 1:
+                for offset in range(0, _LANES * load.dtype.itemsize, _CACHE_LINE):
+                    self.line(f"PREFETCH({self.address(load)}, {_PREFETCH_BYTES + offset});")
 
     def emit_limit(self, room: str) -> None:
         # As a branch, this stays off the path from one turn of the loop to the next.

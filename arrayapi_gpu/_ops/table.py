@@ -103,7 +103,7 @@ ROUND = Op(
 
 SQRT = _math("sqrt", 15)
 EXP = _math("exp", 20, "exp_$N($a)")
-EXPM1 = _math("expm1", 25, eager_complex=eager.complex_expm1)
+EXPM1 = _math("expm1", 25, "expm1_$N($a)", eager.complex_expm1)
 LOG = _math("log", 20, "log_$N($a)")
 LOG1P = _math("log1p", 25, "log1p_$N($a)", eager.complex_log1p)
 LOG2 = _math("log2", 20)

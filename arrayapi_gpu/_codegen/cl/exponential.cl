@@ -1,7 +1,7 @@
 // Exponentials and logarithms for CPUs. The runtimes' own are calls, around which every live vector
 // is spilled. The polynomials are minimax fits.
 
-//: exp,log,tanh f scalar
+//: exp,expm1,log,tanh f scalar
 HELPER $T ${NAME}_$N($T a) { return $NAME(a); }
 
 //: reduced_expm1 f vector
@@ -35,14 +35,17 @@ HELPER $T reduced_expm1_$N($T a, int bias, $U *power) {
 //: exp f vector
 HELPER $T exp_$N($T a) {
     const int digits = $BITS == 32 ? 23 : 52, bias = $BITS == 32 ? 127 : 1023;
-    const $T highest = $BITS == 32 ? 89 : 710;
-    // Some processors take a hundred cycles to underflow, so those lanes are left out.
-    const $M vanishes = a < ($T)($BITS == 32 ? -104 : -746);
     $U power;
-    const $T p = reduced_expm1_$N(vanishes ? ($T)0 : a > highest ? highest : a, 2 * bias, &power);
-    // Two factors, since 2**n itself may be out of range.
-    const $U first = power >> 1 << digits, second = (power << digits) - first;
-    return vanishes ? ($T)0 : fma(p, as_$T(first), as_$T(first)) * as_$T(second);
+    const $T p = reduced_expm1_$N(a, bias, &power), scale = as_$T(power << digits);
+    if (!RARELY(ANY(fabs(a) > ($T)($BITS == 32 ? 87 : 708)))) return fma(p, scale, scale);
+    // Here 2**n itself may be out of range. Processors take up to a hundred cycles to underflow, so a
+    // subnormal result is made as a count of the smallest ones.
+    const $M low = a < ($T)($BITS == 32 ? -87.5f : -708.5f), high = a > ($T)1;
+    const $T moved = as_$T((power + (low ? ($U)(bias + digits - 1) : as_$U(high))) << digits);
+    const $T value = fma(p, moved, moved), whole = 1 / $EPS;
+    const $T result = low ? as_$T(as_$U(value + whole) - as_$U(whole)) : high ? 2 * value : value;
+    const $M vanishes = a < ($T)($BITS == 32 ? -104 : -746);
+    return vanishes ? ($T)0 : a > ($T)($BITS == 32 ? 89 : 710) ? ($T)INFINITY : result;
 }
 
 //: tanh f vector
@@ -52,6 +55,17 @@ HELPER $T tanh_$N($T a) {
     const $T p = reduced_expm1_$N(twice > ($T)40 ? ($T)40 : twice, $BITS == 32 ? 127 : 1023, &power);
     const $T scale = as_$T(power << ($BITS == 32 ? 23 : 52)), excess = fma(p, scale, scale - 1);
     return copysign(excess / (excess + 2), a);
+}
+
+//: expm1 f vector
+HELPER $T expm1_$N($T a) {
+    const int digits = $BITS == 32 ? 23 : 52, bias = $BITS == 32 ? 127 : 1023;
+    const $T highest = $BITS == 32 ? 89 : 710;
+    $U power;
+    const $T p = reduced_expm1_$N(a < ($T)-40 ? ($T)-40 : a > highest ? highest : a, bias - 1, &power);
+    // Half of 2**n is always in range. Near 0, halving p might round it.
+    const $T half_scale = as_$T(power << digits);
+    return fabs(a) < ($T)$EPS * $EPS ? a : 2 * fma(p, half_scale, half_scale - 0.5f);
 }
 
 //: log f vector

@@ -48,8 +48,20 @@ HELPER void scatter_$N(global $S *p, long step, int count, $T value) {
 
 //: store biuf vector
 HELPER void store_$N(global $S *p, int count, $T value) {
-    if (count == 16) *(global unaligned_$N *)p = value;
-    else scatter_$N(p, 1, count, value);
+    if (!RARELY(count != 16)) {
+        *(global unaligned_$N *)p = value;
+        return;
+    }
+    // A loop over the lanes would become a call to memcpy, which short rows cannot afford.
+    typedef ${S}8 __attribute__((aligned(sizeof($S)))) eight;
+    typedef ${S}4 __attribute__((aligned(sizeof($S)))) four;
+    typedef ${S}2 __attribute__((aligned(sizeof($S)))) two;
+    if (count & 8) *(global eight *)p = value.lo;
+    const ${S}8 last8 = count & 8 ? value.hi : value.lo;
+    if (count & 4) *(global four *)(p + (count & 8)) = last8.lo;
+    const ${S}4 last4 = count & 4 ? last8.hi : last8.lo;
+    if (count & 2) *(global two *)(p + (count & 12)) = last4.lo;
+    if (count & 1) p[count - 1] = count & 2 ? last4.z : last4.x;
 }
 
 //: stream biuf vector
@@ -66,5 +78,5 @@ HELPER void store_$N(global $S *p, int count, $T z) {
     const $R high = __builtin_shufflevector(
         z.re, z.im, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
     store_$RN(p, count < 8 ? 2 * count : 16, low);
-    store_$RN(p + 16, 2 * count - 16, high);
+    store_$RN(p + 16, count < 8 ? 0 : 2 * count - 16, high);
 }
