@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 import arrayapi_gpu as xp
 from arrayapi_gpu._dtypes import ALL
-from arrayapi_gpu._routines import host_sort, merge_sort
+from arrayapi_gpu._routines import counting_sort, host_sort, merge_sort
 from conftest import FIXTURES, HOST, _device_fixture
 
 # What these routines do depends on the schedule, and hardly on the runtime.
@@ -77,7 +77,7 @@ def test_any_number_of_threads(monkeypatch, shape, cores):
     monkeypatch.setattr(host_sort, "_ELEMENTS_PER_THREAD", 100)
     rows = sample(shape, np.float64)
     expected = np.sort(rows)
-    host_sort._sort_in_place(rows, cores)
+    host_sort._in_threads(np.ndarray.sort, rows, cores, halve=True)
     assert_array_equal(rows, expected)
 
 
@@ -99,6 +99,34 @@ def test_keys_that_differ_only_in_their_last_bits(place, dtype):
     rng = np.random.default_rng(1)
     bits = rng.choice(np.array([1 << 10, 1 << 62, 3 << 62], np.uint64), (3, 1500))
     check(xp.asarray((bits + rng.integers(0, 500, bits.shape, np.uint64)).view(dtype)))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [("?", 0, 1), ("i1", -128, 127), ("i8", -(2**63), 700 - 2**63), ("u8", 2**64 - 9, 2**64 - 1)],
+)
+def test_integers_that_take_few_values(best_device, dtype, low, high):
+    for shape in [(70_001,), (3, 66_667), (23, 3001)]:
+        x = xp.asarray(np.random.default_rng(3).integers(low, high, shape, dtype, endpoint=True))
+        assert counting_sort.countable_values(xp.reshape(x, (-1, shape[-1]))._tensor)
+        check(x)
+    check(x, descending=True)
+
+
+def test_counting_on_every_runtime(shared_device):
+    check(xp.asarray(np.random.default_rng(4).integers(-300, 300, 99_999, np.int16)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+def test_medians_by_selection(shared_device, monkeypatch, dtype):
+    monkeypatch.setattr(host_sort, "_ELEMENTS_PER_THREAD", 100)
+    for length in (300, 301):
+        parts = np.random.default_rng(5).integers(0, 50, (2, 5, length))
+        rows = (parts[0] + (1j * parts[1] if dtype is np.complex64 else 0)).astype(dtype)
+        assert_array_equal(xp.nanmedian(xp.asarray(rows), axis=1), np.median(rows, axis=1))
+        rows[2, 7] = np.nan
+        assert_array_equal(xp.median(xp.asarray(rows), axis=1), np.median(rows, axis=1))
+        assert_array_equal(xp.nanmedian(xp.asarray(rows), axis=1), np.nanmedian(rows, axis=1))
 
 
 def test_wide_integers_in_a_narrow_range(place):

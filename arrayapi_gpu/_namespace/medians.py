@@ -67,21 +67,36 @@ def _midpoint(lower: GPUArray, upper: GPUArray) -> GPUArray:
     return where(lower == upper, upper, (lower + upper) * 0.5)
 
 
+def _selects(rows: Tensor) -> bool:
+    # Bytes are sorted by counting, which is faster still.
+    return is_cpu(rows.device) and rows.shape[1] >= _WORTH_SELECTING and rows.dtype.itemsize > 1
+
+
 def _median(rows: Tensor) -> GPUArray:
     length = rows.shape[1]
     below, middle = (length - 1) // 2, length // 2
-    if is_cpu(rows.device) and length >= _WORTH_SELECTING and rows.dtype.kind != "c":
+    selects = _selects(rows)
+    if selects and rows.dtype.kind != "c":
         ordered = wrap(host_sort.partition_rows(rows, middle))
         lower = fold(table.MAX, ordered[:, : below + 1], 1, False, None)
         highest = fold(table.MAX, ordered[:, middle:], 1, False, None)
     else:
-        ordered = wrap(sort.sort(rows, 1))
+        ordered = wrap(
+            host_sort.partition_rows(rows, below, middle, -1) if selects else sort.sort(rows, 1)
+        )
         lower, highest = ordered[:, below], ordered[:, -1]
     result = _midpoint(lower, ordered[:, middle])
     return where(isnan(highest), highest, result) if rows.dtype.kind in "fc" else result
 
 
+def _has_nan(rows: Tensor) -> bool:
+    nans = dispatch.apply(table.ISNAN, rows)
+    return bool(dispatch.reduce(table.ANY, nans, (0, 1), False, dt.bool_).to_host())
+
+
 def _median_of_numbers(rows: Tensor) -> GPUArray:
+    if _selects(rows) and not _has_nan(rows):
+        return _median(rows)
     # NaNs go last.
     ordered = wrap(sort.sort(rows, 1))
     count = count_nonzero(ordered == ordered, axis=1, keepdims=True)

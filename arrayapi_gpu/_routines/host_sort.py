@@ -17,6 +17,7 @@ from arrayapi_gpu._dtypes import DType, Promotable
 from arrayapi_gpu._graph.dispatch import apply, positions, reduce, update
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import Op, table
+from arrayapi_gpu._routines.gather import gather_along
 from arrayapi_gpu._routines.launching import on_host
 
 # Below this many elements one call to NumPy's stable functions is as fast as anything.
@@ -31,17 +32,19 @@ def sort_rows(x: Tensor) -> Tensor:
     """Sort each row of a matrix."""
     if _stable_is_fast(x, radix_bytes=1):
         return on_host(partial(np.sort, kind="stable"), x)[0]
+    if x.dtype.kind == "c":
+        return gather_along(x, argsort_rows(x), 1, x.shape)
     result, rows = _copy_for_numpy(x)
-    _sort_in_place(rows, x.device._driver.info.compute_units)
+    _in_threads(np.ndarray.sort, rows, x.device._driver.info.compute_units, halve=True)
     if x.dtype.kind == "f":
         _restore_ties(rows, x)
     return result
 
 
-def partition_rows(x: Tensor, position: int) -> Tensor:
-    """Put the element that belongs at `position` of each row there, and the lower ones before."""
+def partition_rows(x: Tensor, *places: int) -> Tensor:
+    """Put the elements that belong at `places` of each row there, and the lower ones before."""
     result, rows = _copy_for_numpy(x)
-    rows.partition(position)
+    _in_threads(lambda some: some.partition(places), rows, x.device._driver.info.compute_units)
     return result
 
 
@@ -58,14 +61,18 @@ def argsort_rows(x: Tensor) -> Tensor:
     """
     if _stable_is_fast(x, radix_bytes=2):
         return on_host(partial(np.argsort, kind="stable"), x)[0]
-    keys = apply(_INTEGER_KEY, x) if x.dtype.kind == "f" else x
+    keys, is_complex = x, x.dtype.kind == "c"
+    if is_complex:
+        keys = apply(table.WHERE, apply(table.ISNAN, x), math.nan, apply(table.REAL, x))
+    if keys.dtype.kind == "f":
+        keys = apply(_INTEGER_KEY, keys)
     position_bits = (x.shape[1] - 1).bit_length()
     low, high = _key_bounds(keys)
     dropped_bits = max(0, (high - low).bit_length() + position_bits - 64)
     words = _pack(keys, low, dropped_bits, position_bits)
     rows = words.to_host(share=True)
-    _sort_in_place(rows, x.device._driver.info.compute_units)
-    if dropped_bits:
+    _in_threads(np.ndarray.sort, rows, x.device._driver.info.compute_units, halve=True)
+    if dropped_bits or is_complex:
         _settle_near_ties(rows, x.to_host(share=True), position_bits)
     # While NumPy can reach the words, nothing that reads them could fuse.
     del rows
@@ -74,13 +81,16 @@ def argsort_rows(x: Tensor) -> Tensor:
 
 def _stable_is_fast(x: Tensor, radix_bytes: int) -> bool:
     by_radix = x.dtype.itemsize <= radix_bytes and x.shape[1] >= _RADIX_LENGTH
-    return by_radix or x.dtype.kind == "c" or math.prod(x.shape) < _SMALL
+    return by_radix or math.prod(x.shape) < _SMALL
 
 
-def _sort_in_place(rows: NDArray[Any], cores: int) -> None:
-    threads = min(cores, rows.size // _ELEMENTS_PER_THREAD)
+def _in_threads(
+    order: Callable[[NDArray[Any]], None], rows: NDArray[Any], cores: int, *, halve: bool = False
+) -> None:
+    """Order rows in place. With `halve`, the lower and the upper half of one may go separately."""
+    threads = min(cores, rows.size // _ELEMENTS_PER_THREAD, cores if halve else len(rows))
     if threads < 2:
-        rows.sort()
+        order(rows)
         return
     with ThreadPoolExecutor(threads - 1) as pool:
 
@@ -92,7 +102,7 @@ def _sort_in_place(rows: NDArray[Any], cores: int) -> None:
         # Too few rows are cut at their medians, after which the halves need no merging.
         while len(pieces) < threads:
             pieces = [half for halves in run(_halve, pieces) for half in halves]
-        run(np.ndarray.sort, pieces)
+        run(order, pieces)
 
 
 def _halve(rows: NDArray[Any]) -> list[NDArray[Any]]:
@@ -116,7 +126,8 @@ def _restore_ties(rows: NDArray[Any], x: Tensor) -> None:
 
 def _has_zero(rows: NDArray[Any]) -> bool:
     if len(rows) > 1:
-        return not rows.all()
+        # `all` casts to bool, which warns of a signalling NaN.
+        return bool((rows == 0).any())
     return bool(rows[0].take(rows[0].searchsorted(rows.dtype.type(0)), mode="clip") == 0)
 
 
@@ -173,7 +184,7 @@ def _pack(keys: Tensor, low: int, dropped_bits: int, position_bits: int) -> Tens
 
 
 def _settle_near_ties(words: NDArray[Any], x: NDArray[Any], position_bits: int) -> None:
-    """Order the sorted words whose keys were equal only because their last bits were dropped."""
+    """Order the sorted words whose keys tie for lack of their last bits, or imaginary parts."""
     flat, length, limit = words.reshape(-1), words.shape[1], 1 << position_bits
     tied = np.zeros(flat.size + 1, bool)
     np.less(flat[1:] ^ flat[:-1], limit, out=tied[1:-1])

@@ -11,6 +11,7 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import host_sort
+from arrayapi_gpu._routines.counting_sort import countable_values, counting_sort
 from arrayapi_gpu._routines.gather import gather
 from arrayapi_gpu._routines.merge_sort import merge_sort
 from arrayapi_gpu._routines.partition import is_cpu
@@ -39,15 +40,19 @@ def sort_with_order(x: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _sort_rows(x: Tensor) -> Tensor:
-    if is_cpu(x.device):
-        return host_sort.sort_rows(x)
-    return merge_sort(x, with_order=False)[0]
+    if not is_cpu(x.device):
+        return merge_sort(x, with_order=False)[0]
+    if values := countable_values(x):
+        return counting_sort(x, values, positions=False)
+    return host_sort.sort_rows(x)
 
 
 def _argsort_rows(x: Tensor) -> Tensor:
-    if is_cpu(x.device):
-        return host_sort.argsort_rows(x)
-    return merge_sort(x, with_order=True)[1]
+    if not is_cpu(x.device):
+        return merge_sort(x, with_order=True)[1]
+    if values := countable_values(x):
+        return counting_sort(x, values, positions=True)
+    return host_sort.argsort_rows(x)
 
 
 def _along(
