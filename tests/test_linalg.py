@@ -353,3 +353,11 @@ def test_norms_do_not_overflow_early(each_schedule):
 def test_bad_arguments(each_schedule, call, error, message):
     with pytest.raises(error, match=message):
         call(xp.ones((2, 4)))
+
+
+def test_a_large_complex_matrix_and_a_vector(best_device):
+    parts = np.random.default_rng(0).integers(-9, 9, (2, 601, 515))
+    matrix = (parts[0] + 1j * parts[1]).astype(np.complex64)
+    x = xp.asarray(matrix)
+    for product in (lambda m: m @ m[3], lambda m: m[:, 2] @ m, lambda m: m.T[1:] @ (m[:, 0] * 2)):
+        np.testing.assert_array_equal(product(x), product(matrix), strict=True)

@@ -68,6 +68,13 @@ def check_bounds(indices: Sequence[tuple[Tensor, int, int]]) -> None:
     """Raise `IndexError` unless each index, given with its axis and that one's extent, fits."""
     extremes, outside = [], []
     for index, axis, extent in indices:
+        if is_cpu(index.device) and 0 < math.prod(index.shape) <= partition.CPU_GRAIN:
+            # The host finds the bounds of so few sooner than kernels could be launched.
+            given = index.to_host()
+            for position in (given.max().item(), given.min().item()):
+                if not -extent <= position < extent:
+                    raise out_of_bounds(position, axis, extent)
+            continue
         limits = np.iinfo(index.dtype)
         # Not every dtype can reach past either end.
         if 0 not in index.shape and limits.max >= extent:

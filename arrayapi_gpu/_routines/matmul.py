@@ -20,6 +20,8 @@ from arrayapi_gpu._routines.matrices import transposed
 _TINY = 4
 # From this many multiplications on, two conversions cost less than NumPy's integer loop.
 _WORTH_CONVERTING = 1 << 15
+# A matrix of this many elements repays waiting for the device.
+_WORTH_WAITING = 1 << 18
 
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
@@ -52,7 +54,8 @@ def _product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
         worthwhile = converts and math.prod(shape) * depth >= _WORTH_CONVERTING
         return on_host(_exact_product if worthwhile else np.matmul, a, b)[0]
     has_blas = a.device._driver.info.shares_host_memory and dtype.kind in "fc"
-    if 1 in (rows, columns) or depth <= _TINY or (rows * columns <= _TINY**2 and not has_blas):
+    thin = 1 in (rows, columns) and not (has_blas and _blas_is_faster(a if rows > 1 else b))
+    if thin or depth <= _TINY or (rows * columns <= _TINY**2 and not has_blas):
         left, right = reshape(a, (*a.shape, 1)), reshape(b, (*b.shape[:-2], 1, depth, columns))
         terms = apply(table.MULTIPLY, left, right)
         return reduce(table.SUM, terms, (len(shape) - 1,), False, dtype)
@@ -63,6 +66,20 @@ def _product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
     if has_blas:
         return into_host_memory(np.matmul, a, b, shape=shape, dtype=dtype)
     return matmul_kernels.product(a, b, shape[:-2])
+
+
+def _blas_is_faster(matrix: Tensor) -> bool:
+    """Whether BLAS beats a fused sum at multiplying `matrix` and a vector."""
+    assert isinstance(matrix, LazyTensor)
+    shape, strides = matrix.shape[-2:], matrix.layout.strides[-2:]
+    # Kernels have to part real from imaginary, but are the better choice if anything can fuse.
+    return (
+        matrix.dtype.kind == "c"
+        and matrix.storage.node.stored
+        and min(shape) > _TINY
+        and math.prod(shape) >= _WORTH_WAITING
+        and min(strides) == 1
+    )
 
 
 def _exact_product(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:

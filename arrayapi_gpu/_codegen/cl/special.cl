@@ -100,7 +100,9 @@ HELPER $T expit_$N($T a) {
 // Near a half the odds are near 1, and their logarithm would lose digits.
 HELPER $T logit_$N($T a) {
     const $T odds = (a < ($T)0.25f ? a : 2 * a - 1) / (1 - a);
-    return a < ($T)0.25f ? log_$N(odds) : log1p(odds);
+    // Runtimes are slow outside the domain, even in lanes that are not selected.
+    const $T above_one = log1p(a < ($T)0.25f || a > ($T)1 ? ($T)0 : odds);
+    return a < ($T)0.25f || a > ($T)1 ? log_$N(odds) : above_one;
 }
 
 //: xlogy f
