@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import ClassVar
 
 from arrayapi_gpu import _ir as ir
@@ -10,6 +11,7 @@ from arrayapi_gpu._codegen import library
 from arrayapi_gpu._codegen.schedule import KERNEL_NAME
 from arrayapi_gpu._codegen.writer import Writer
 from arrayapi_gpu._ops import table
+from arrayapi_gpu._ops.op import resolve
 
 # Floating sums go into a fresh partial sum this often, which keeps rounding errors small.
 _SUM_BLOCK = 32
@@ -131,7 +133,8 @@ class Emitter(Writer, ABC):
             if _sums_in_blocks(each):
                 self.line(f"{each.name} = {self.apply(each.op, each.name + '_blocks', each.name)};")
             if each.over_lanes:
-                self.emit_combine(each)
+                merging = (each.reduction.of_shares or each.reduction).op
+                self.emit_combine(replace(each, op=resolve(merging, each.op.inputs)))
 
     def emit_serial_loop(self, loop: ir.Loop) -> None:
         (first, end), i = self.bounds(loop), loop.variable

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from arrayapi_gpu._dtypes import DType, PyScalar, element_bytes
 from arrayapi_gpu._graph import node as nodes
 from arrayapi_gpu._graph import pending, sharing, writes
+from arrayapi_gpu._graph.division import DIVISIONS, by_constant
 from arrayapi_gpu._graph.executor import lock
 from arrayapi_gpu._graph.node import Node
 from arrayapi_gpu._graph.planning.retention import is_affordable
@@ -140,6 +141,8 @@ class LazyTensor(Tensor):
             if type(operand) is not LazyTensor:
                 dtype = op.inputs[len(args)]
                 args.append(Node(nodes.constant_form(dtype), (), (), element_bytes(operand, dtype)))
+                if op.op in DIVISIONS and len(args) == 2 and dtype.kind in "iu" and operand > 0:
+                    return by_constant(op, args[0], int(operand), shape)
             else:
                 args.append(operand.node if operand.base is None else operand.read())
         return Node(op, shape, tuple(args))

@@ -43,12 +43,17 @@ class TypedOp:
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
-    """A fold of `op`. An eager namespace runs its function called `name`."""
+    """A fold of `op`. An eager namespace runs its function called `name`.
+
+    Lanes and parts each fold a share of the terms, in order. If `op` relies on that order,
+    `of_shares` is the fold that puts the shares together.
+    """
 
     name: str
     op: Op
     identity: Callable[[DType], PyScalar]
     allows_empty: bool = True
+    of_shares: "Reduction | None" = None
 
 
 @cache
@@ -97,3 +102,13 @@ def floating(operands: tuple[Promotable, ...]) -> tuple[DType, ...]:
 
 def selection(operands: tuple[Promotable, ...]) -> tuple[DType, ...]:
     return (dt.bool_, *same(operands[1:]))
+
+
+def entry(operands: tuple[Promotable, ...]) -> tuple[DType, ...]:
+    """A position and a float, to a complex number with room for both."""
+    pair = dt.complex64 if operands[1] is dt.float32 else dt.complex128
+    return entry_position((pair,))[1], dt.real_part(pair), pair
+
+
+def entry_position(operands: tuple[Promotable, ...]) -> tuple[DType, ...]:
+    return (dt.complex64, dt.int32) if operands[0] is dt.complex64 else (dt.complex128, dt.int64)

@@ -15,6 +15,8 @@ from arrayapi_gpu._ops import eager, eager_special
 from arrayapi_gpu._ops.op import (
     Op,
     Reduction,
+    entry,
+    entry_position,
     float_predicate,
     floating,
     logical,
@@ -61,6 +63,9 @@ FLOOR_DIVIDE = Op(
     "floor_divide", numeric, {"iuf": "floor_divide_$N($a, $b)"}, 60, eager.floor_divide, "f"
 )
 REMAINDER = Op("remainder", numeric, {"iuf": "remainder_$N($a, $b)"}, 60)
+# The two by a constant, as `_graph/division.py` records them.
+SCALED_QUOTIENT = Op("scaled_quotient", same, {"iu": "scaled_quotient_$N($a, $b, $c)"}, 8)
+LEFT_OVER = Op("left_over", same, {"iu": "TO($T, TO($W, $a) - TO($W, $b) * TO($W, $c))"}, 2)
 POW = Op("pow", numeric, {"iufc": "pow_$N($a, $b)"}, 60, eager.power)
 # A square root, except that it is never negative and that -inf gives inf.
 HALF_POWER = Op(
@@ -180,9 +185,20 @@ BITWISE_INVERT = Op("bitwise_invert", same, {"biu": "~$a"})
 BITWISE_LEFT_SHIFT = Op("bitwise_left_shift", numeric, {"iu": "shift_left_$N($a, $b)"}, 2)
 BITWISE_RIGHT_SHIFT = Op("bitwise_right_shift", numeric, {"iu": "shift_right_$N($a, $b)"}, 2)
 
+# An entry is a float and its position, in the two parts of a complex number.
+ENTRY = Op("entry", entry, {"f": "{$b, as_$T($a)}"})
+ENTRY_POSITION = Op("entry_position", entry_position, {"c": "as_$I($a.im)"}, 0)
+FIRST_LARGEST = Op("first_largest", same, {"c": "first_largest_$N($a, $b)"})
+LARGER_LATER = Op("larger_later", same, {"c": "larger_later_$N($a, $b)"})
+
 
 def _lowest(dtype: DType) -> PyScalar:
     return {"b": False, "f": -math.inf}[dtype.kind] if dtype.kind in "bf" else np.iinfo(dtype).min
+
+
+def _lowest_entry(dtype: DType) -> PyScalar:
+    # Its position, 0, is the right one if no entry is larger.
+    return complex(-math.inf, 0)
 
 
 def _highest(dtype: DType) -> PyScalar:
@@ -193,5 +209,7 @@ SUM = Reduction("sum", ADD, lambda _: 0)
 PROD = Reduction("prod", MULTIPLY, lambda _: 1)
 MAX = Reduction("max", MAXIMUM, _lowest, allows_empty=False)
 MIN = Reduction("min", MINIMUM, _highest, allows_empty=False)
+_BEST_ENTRY = Reduction("argmax", FIRST_LARGEST, _lowest_entry)
+ARGMAX = Reduction("argmax", LARGER_LATER, _lowest_entry, of_shares=_BEST_ENTRY)
 ALL = Reduction("all", LOGICAL_AND, lambda _: True)
 ANY = Reduction("any", LOGICAL_OR, lambda _: False)

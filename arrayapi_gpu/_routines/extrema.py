@@ -16,8 +16,14 @@ def locate(extreme: Reduction, x: Tensor, axis: int, keepdims: bool) -> Tensor:
     if isinstance(x, EagerTensor):
         function = getattr(x.xp, "arg" + extreme.name)
         return EagerTensor(x.device, function(x.array, axis=axis, keepdims=keepdims))
+    counter = dt.int32 if extent < 2**31 else dt.int64
+    if x.dtype.kind == "f" and counter is dt.int32:
+        at = positions(x.device, x.shape, axis, dt.int32 if x.dtype is dt.float32 else dt.int64)
+        entries = apply(table.ENTRY, at, x if extreme is table.MAX else apply(table.NEGATIVE, x))
+        best = reduce(table.ARGMAX, entries, (axis,), keepdims, entries.dtype)
+        return apply(table.ENTRY_POSITION, best).astype(dt.int64)
+    # An entry has no room for these, so they are read twice.
     best = reduce(extreme, x, (axis,), True, x.dtype)
     found = apply(table.LOGICAL_OR, apply(table.EQUAL, x, best), apply(table.ISNAN, x))
-    counter = dt.int32 if extent < 2**31 else dt.int64
     candidates = apply(table.WHERE, found, positions(x.device, x.shape, axis, counter), extent)
     return reduce(table.MIN, candidates, (axis,), keepdims, counter).astype(dt.int64)

@@ -15,6 +15,40 @@ HELPER $T quotient_$N($T a, $T b) {
     return $BITS <= 16 ? TO($T, TO(int16, TO(float16, a) / TO(float16, b))) : a / b;
 }
 
+//: high_product iu scalar
+HELPER $U high_product_$N($U a, $U b) { return mul_hi(a, b); }
+
+//: high_product iu vector
+// The runtimes' mul_hi goes lane by lane.
+HELPER $U high_product_$N($U a, $U b) {
+#if $BITS == 8
+    return TO($U, TO(ushort16, a) * TO(ushort16, b) >> (ushort)8);
+#elif $BITS == 16
+    return TO($U, TO(uint16, a) * TO(uint16, b) >> 16);
+#elif $BITS == 32
+    const ulong8 x = as_ulong8(a), y = as_ulong8(b), low = UINT_MAX;
+    return as_$U((x & low) * (y & low) >> 32 | ((x >> 32) * (y >> 32) & ~low));
+#else
+    const $U low = UINT_MAX, middle = (a >> 32) * (b & low) + ((a & low) * (b & low) >> 32);
+    return (a >> 32) * (b >> 32) + (middle >> 32) + ((a & low) * (b >> 32) + (middle & low) >> 32);
+#endif
+}
+
+//: scaled_quotient u
+HELPER $T scaled_quotient_$N($T a, $T factor, $T shift) {
+    // The sum of a and high might overflow, so it is halved on the way.
+    const $T high = high_product_$N(a, factor), first = shift != ($T)0 ? ($T)1 : ($T)0;
+    return (high + ((a - high) >> first)) >> (shift - first);
+}
+
+//: scaled_quotient i
+HELPER $T scaled_quotient_$N($T a, $T factor, $T shift) {
+    // Rounding down makes a // d equal to ~(~a // d).
+    const $T sign = a < ($T)0 ? ($T)-1 : ($T)0;
+    const $U size = TO($U, a ^ sign), high = high_product_$N(size, TO($U, factor));
+    return TO($T, (size + high) >> TO($U, shift)) ^ sign;
+}
+
 //: floor_divide u
 HELPER $T floor_divide_$N($T a, $T b) {
     const $T quotient = quotient_$N(a, b == ($T)0 ? ($T)1 : b);

@@ -155,7 +155,8 @@ class _Planner:
         partial_form = Reduce(form.dtype, form.reduction, form.axes, parts)
         partial = self._invent(partial_form, (parts, *term.shape), term.args, term)
         partial.cut(Reason.PARTIAL)
-        term.form, term.args = Reduce(form.dtype, form.reduction, (0,)), [partial]
+        merging = form.reduction.of_shares or form.reduction
+        term.form, term.args = Reduce(form.dtype, merging, (0,)), [partial]
 
     def _shrink(self, outputs: list[Term], computed: list[Term]) -> bool:
         """Cut near the middle, or part the siblings. Return whether either was possible."""

@@ -1,0 +1,25 @@
+"""Integer division by a Python scalar, which kernels do by multiplying."""
+
+import numpy as np
+import pytest
+
+import arrayapi_gpu as xp
+
+
+@pytest.mark.parametrize("dtype", [f"{kind}{size}" for kind in "iu" for size in (1, 2, 4, 8)])
+def test_every_kind_of_divisor(each_schedule, dtype):
+    rng, limits = np.random.default_rng(0), np.iinfo(dtype)
+    powers = [2**n + step for n in range(limits.bits + 1) for step in (-1, 0, 1)]
+    drawn = rng.integers(1, limits.max, 30, dtype).tolist()
+    built = set()
+    for divisor in (d for d in (*powers, *drawn, 7, 10) if 0 < d <= limits.max):
+        ends = [limits.min, 0, limits.max, *(n - n % divisor for n in (limits.min, limits.max))]
+        edges = [min(max(n + step, limits.min), limits.max) for n in ends for step in (-1, 0, 1)]
+        values = np.append(np.array(edges, dtype), rng.integers(limits.min, limits.max, 99, dtype))
+        x = xp.asarray(values, device=each_schedule)
+        results = x // divisor, x % divisor
+        xp.synchronize(*results)
+        np.testing.assert_array_equal(results[0], values // divisor, strict=True)
+        np.testing.assert_array_equal(results[1], values % divisor, strict=True)
+        built.add(xp.stats().kernels_compiled + xp.stats().kernels_loaded)
+    assert len(built) == 1
