@@ -1,98 +1,135 @@
-"""Time single calls beside NumPy, in each dtype kind and layout, and print the worst ratios."""
+"""Time single calls beside NumPy, in each dtype kind and layout, and print the worst."""
 
 import argparse
-import importlib
-import math
+import itertools
+import os
 import statistics
 import subprocess
 import sys
-import time
 import warnings
-from collections.abc import Callable, Iterator
-from importlib.util import find_spec
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import arrayapi_gpu as xp
+from benchmarks.comparison import _KEEP_FREED_MEMORY
 from benchmarks.sweep_calls import CALLS
+from benchmarks.sweep_timing import Operands, seconds
 
-_DTYPES = ["bool", "uint8", "int64", "float32", "float64", "complex64"]
-_LAYOUTS = {"contiguous": 1, "strided": 2}
-_MIN_RUNS, _MIN_SECONDS = 3, 0.01
+DTYPES = ["bool", "uint8", "int64", "float32", "float64", "complex64"]
+LAYOUTS = {"contiguous": 1, "strided": 2}
+# The targets: a share of NumPy's speed on large arrays, and time added to a call.
+_LEAST_RATIO, _MOST_ADDED = 0.7, 5e-6
+# Up to this size the call costs more than its work.
+_SMALL = 10_000
+# Ten times the input may leave a cache, so each element may then cost this much more.
+_CACHE_ALLOWANCE = 3
 
 
 class Row(NamedTuple):
-    case: str
+    call: str
+    operands: str
     ours: float
     numpy: float
 
+    @property
+    def added(self) -> float:
+        return self.ours - self.numpy
 
-def operands(lib: Any, dtype: str, n: int, step: int) -> dict[str, Any]:
-    rng, side, order = np.random.default_rng(0), math.isqrt(n), round(n**0.4)
-
-    def draw(*shape: int) -> Any:
-        shape = (*shape[:-1], shape[-1] * step)
-        values: Any = rng.uniform(0.1, 1.9, shape)
-        match np.dtype(dtype).kind:
-            case "b":
-                values = values < 1
-            case "i" | "u":
-                values = 50 * values
-            case "c":
-                values = values + 1j * rng.normal(size=shape)
-        return lib.asarray(values.astype(dtype))[..., ::step]
-
-    names = {name: draw(n) for name in ("x", "y", "out")}
-    names |= {name: draw(side, side) for name in ("m", "w", "grid")}
-    a, host = draw(order, order), np.array(names["x"])
-    return names | {
-        "xp": lib,
-        "np": np,
-        "n": n,
-        "a": a,
-        "spd": lib.asarray((np.array(a) @ np.array(a).T.conj() + np.eye(order)).astype(dtype)),
-        "mask": lib.asarray(rng.random(n) < 0.5),
-        "at": lib.asarray(rng.integers(0, n, n)),
-        "labels": lib.asarray(rng.integers(0, side, n)),
-        "table": lib.sort(lib.real(draw(n // 8))),
-        "host": host,
-        "values": host[: n // 100].tolist(),
-    }
+    @property
+    def ratio(self) -> float:
+        return self.numpy / self.ours
 
 
-def seconds(call: str, names: dict[str, Any], wait: Callable[[], object]) -> float:
-    assigns = " = " in call or "= y" in call
-    code = compile(call if assigns else f"result = {call}", call, "exec")
-    runs: list[float] = []
-    out = names["out"][...].copy()
-    while len(runs) <= _MIN_RUNS or sum(runs[1:]) < _MIN_SECONDS:
-        names["result"] = None
-        if assigns:
-            # Repeated, `out *= y` and its like would end in infinities or subnormals.
-            names["out"][...] = out
-        wait()
-        start = time.perf_counter()
-        exec(code, names)
-        wait()
-        runs.append(time.perf_counter() - start)
-    return min(runs[1:])
+class Sweep:
+    """Times calls on the current device, and notes those that NumPy accepts and we refuse."""
 
+    def __init__(self, dtypes: list[str], layouts: list[str]) -> None:
+        self.dtypes, self.layouts = dtypes, layouts
+        self.refused: dict[str, dict[str, str]] = {}
 
-def sweep(calls: list[str], dtypes: list[str], layouts: list[str], n: int) -> Iterator[Row]:
-    special = importlib.import_module("scipy.special") if find_spec("scipy") else None
-    for dtype in dtypes:
-        for layout in layouts:
-            ours = operands(xp, dtype, n, _LAYOUTS[layout]) | {"special": xp.special}
-            theirs = operands(np, dtype, n, _LAYOUTS[layout]) | {"special": special}
+    def run(self, calls: list[str], n: int) -> Iterator[Row]:
+        for turn, (dtype, layout) in enumerate(itertools.product(self.dtypes, self.layouts)):
+            operands = Operands(dtype, n, LAYOUTS[layout])
             for call in calls:
-                try:
-                    reference = seconds(call, theirs, lambda: None)
-                    measured = seconds(call, ours, xp.synchronize)
-                except (TypeError, ValueError, AttributeError):
-                    # One of the two does not define the call for this dtype.
-                    continue
-                yield Row(f"{call}  {dtype} {layout}", measured, reference)
+                label = f"{dtype} {layout}" if operands.vary(call) else ""
+                if (label or not turn) and (times := self._compare(call, operands, n, dtype)):
+                    yield Row(call, label, *times)
+
+    def _compare(
+        self, call: str, operands: Operands, n: int, dtype: str
+    ) -> tuple[float, float] | None:
+        budget = 0.002 if n <= _SMALL else 0.005
+        try:
+            numpy = seconds(call, operands.numpy, None, budget)
+        except (TypeError, ValueError, AttributeError):
+            # NumPy does not define the call for this dtype.
+            return None
+        is_eager = xp.get_device().backend == "host"
+        wait = None if is_eager or call in CALLS["constant"] else xp.synchronize
+        try:
+            ours = seconds(call, operands.ours, wait, budget)
+        except Exception as error:
+            self.refused.setdefault(call, {})[dtype] = f"{type(error).__name__}: {error}"
+            return None
+        # A first run may have loaded kernels or been disturbed, so a close one gets more time.
+        if n <= _SMALL or ours > numpy:
+            ours = min(ours, seconds(call, operands.ours, wait, 2 * budget))
+            numpy = min(numpy, seconds(call, operands.numpy, None, 2 * budget))
+        return ours, numpy
+
+
+def _table(rows: Iterable[Row], unit: str, scale: float) -> None:
+    print(f"{f'ours, {unit}':>76}{'NumPy':>10}{'added':>10}{'speed':>9}")
+    for row in rows:
+        times = "".join(f"{scale * each:10.2f}" for each in (row.ours, row.numpy, row.added))
+        print(f"{row.call:46}{row.operands:20}{times}{row.ratio:8.2f}x")
+
+
+def _worst(rows: Iterable[Row], count: int) -> list[Row]:
+    """Keep the first row of each call, so that one call does not fill the table."""
+    firsts: dict[str, Row] = {}
+    for row in rows:
+        firsts.setdefault(row.call, row)
+    return list(firsts.values())[:count]
+
+
+def report_overhead(title: str, rows: list[Row], count: int) -> None:
+    over = [row for row in rows if row.added > _MOST_ADDED]
+    print(
+        f"\n{title}: {len(rows)} cases add a median of "
+        f"{1e6 * statistics.median(row.added for row in rows):.1f} µs a call; {len(over)} of them, "
+        f"in {len({row.call for row in over})} calls, add over {1e6 * _MOST_ADDED:.0f} µs"
+    )
+    _table(_worst(sorted(rows, key=lambda row: -row.added), count), "µs", 1e6)
+
+
+def report_speed(title: str, rows: list[Row], count: int) -> None:
+    under = [row for row in rows if row.ratio < _LEAST_RATIO]
+    print(
+        f"\n{title}: {len(rows)} cases have a geometric mean of "
+        f"{statistics.geometric_mean(row.ratio for row in rows):.2f}x NumPy; {len(under)} of them, "
+        f"in {len({row.call for row in under})} calls, are under {_LEAST_RATIO}x"
+    )
+    _table(_worst(sorted(rows, key=lambda row: row.ratio), count), "ms", 1e3)
+
+
+def allowed_growth(call: str) -> float:
+    """Return by how much the work of `call` may grow with ten times the input.
+
+    A cubic routine's matrices grow as ``n**0.4``. That, and ``n * log(n)``, is at most ``n**1.2``.
+    """
+    order = 0 if call in CALLS["constant"] else 1.2 if call in CALLS["linalg"] else 1.1
+    return float(_CACHE_ALLOWANCE * 10**order)
+
+
+def report_scaling(tenth: list[Row], whole: list[Row]) -> None:
+    before = {(row.call, row.operands): row for row in tenth}
+    pairs = [(before[key], row) for row in whole if (key := (row.call, row.operands)) in before]
+    steep = [(old, new) for old, new in pairs if new.ours > allowed_growth(new.call) * old.ours]
+    print(f"\nTen times the input: {len(steep)} of {len(pairs)} cases cost more than their order")
+    for old, new in steep:
+        growth = f"{new.ours / old.ours:6.0f} times, NumPy {new.numpy / old.numpy:.0f}"
+        print(f"{new.call:46}{new.operands:20}{growth}")
 
 
 def import_seconds(module: str) -> float:
@@ -104,32 +141,44 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sweep", description=__doc__)
     parser.add_argument("only", nargs="*", help=f"text in a call, or a group: {', '.join(CALLS)}")
     parser.add_argument("--sizes", nargs="+", type=int, default=[1000, 4_000_000])
-    parser.add_argument("--dtypes", nargs="+", default=_DTYPES)
-    parser.add_argument("--layouts", nargs="+", choices=list(_LAYOUTS), default=list(_LAYOUTS))
+    parser.add_argument("--dtypes", nargs="+", default=DTYPES)
+    parser.add_argument("--layouts", nargs="+", choices=list(LAYOUTS), default=list(LAYOUTS))
     parser.add_argument("--device", help="such as opencl:1 or host (default: the default device)")
-    parser.add_argument("--worst", type=int, default=30, help="rows to print for each size")
+    parser.add_argument("--worst", type=int, default=30, help="calls to print in each table")
+    parser.add_argument("--no-scaling", action="store_true", help="skip a tenth of a large size")
     arguments = parser.parse_args()
+    if not _KEEP_FREED_MEMORY.items() <= os.environ.items():
+        # glibc reads these only when a process starts.
+        sys.exit(
+            subprocess.call(
+                sys.orig_argv, executable=sys.executable, env=os.environ | _KEEP_FREED_MEMORY
+            )
+        )
     xp.set_device(arguments.device or xp.get_device())
     xp.allowscalar(True)
     warnings.simplefilter("ignore")
-    print(f"import: {import_seconds('arrayapi_gpu'):.3f} s, NumPy {import_seconds('numpy'):.3f} s")
+    if not arguments.only:
+        ours, numpy = map(import_seconds, ("arrayapi_gpu", "numpy"))
+        print(f"import: {ours:.3f} s, of which NumPy takes {numpy:.3f} s")
+    calls = [
+        call
+        for group, members in CALLS.items()
+        for call in members
+        if any(text == group or text in call for text in arguments.only or [""])
+    ]
+    sweep = Sweep(arguments.dtypes, arguments.layouts)
     for n in arguments.sizes:
-        calls = [
-            call
-            for group, members in CALLS.items()
-            if group != "views" or n == min(arguments.sizes)
-            for call in members
-            if any(text == group or text in call for text in arguments.only or [""])
-        ]
-        rows = list(sweep(calls, arguments.dtypes, arguments.layouts, n))
-        ratios = [row.numpy / row.ours for row in rows]
-        print(
-            f"\nn = {n:,} on {xp.get_device()}: {len(rows)} cases, a geometric mean of "
-            f"{statistics.geometric_mean(ratios):.2f}x NumPy, "
-            f"{sum(ratio < 0.7 for ratio in ratios)} under 0.7x\n{'ours, ms':>74}{'NumPy':>10}"
-        )
-        for ratio, row in sorted(zip(ratios, rows, strict=True))[: arguments.worst]:
-            print(f"{row.case:64}{1e3 * row.ours:10.4f}{1e3 * row.numpy:10.4f}{ratio:8.2f}x")
+        title, rows = f"n = {n:,} on {xp.get_device()}", list(sweep.run(calls, n))
+        if working := [row for row in rows if row.call not in CALLS["constant"]]:
+            (report_overhead if n <= _SMALL else report_speed)(title, working, arguments.worst)
+        if constant := [row for row in rows if row.call in CALLS["constant"]]:
+            report_overhead(f"{title}, calls of constant cost", constant, arguments.worst)
+        if n > _SMALL and not arguments.no_scaling:
+            tenth = Sweep(arguments.dtypes, arguments.layouts[:1]).run(calls, n // 10)
+            report_scaling(list(tenth), rows)
+    print(f"\nCalls that NumPy accepts and we refuse: {len(sweep.refused)}")
+    for call, errors in sweep.refused.items():
+        print(f"{call:46}{' '.join(errors)}: {next(iter(errors.values()))}")
 
 
 if __name__ == "__main__":
