@@ -4,6 +4,7 @@ import inspect
 import itertools
 import operator
 import reprlib
+import sys
 from collections import deque
 from collections.abc import Collection, Iterable
 from numbers import Real
@@ -27,7 +28,10 @@ def name_of(value: object, otherwise: str) -> str:
     frame = inspect.currentframe()
     outermost = None
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
-        outermost, frame = frame, frame.f_back
+        # A wrapper that takes only `*args` and `**options` knows no names.
+        if frame.f_code.co_argcount or not frame.f_code.co_flags & inspect.CO_VARKEYWORDS:
+            outermost = frame
+        frame = frame.f_back
     if outermost is None:
         return otherwise
     positional, rest, _, values = inspect.getargvalues(outermost)
@@ -101,18 +105,24 @@ def as_copy(value: Any) -> bool | None:
 
 
 def as_choice(value: WordT, choices: Collection[str | None], name: str) -> WordT:
-    if not isinstance(value, str | None) or value not in choices:
+    if not (value is None or isinstance(value, str)) or value not in choices:
         raise ValueError(complaint(value, name, f"one of {', '.join(map(repr, choices))}"))
     return value
 
 
 def host_array(data: Any, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
     """Do what `numpy.asarray` does, but never drop a mask."""
-    array = (
-        _of_nested(data, dtype, copy)
-        if isinstance(data, _NESTED)
-        else np.asanyarray(data, dtype, copy=copy)
-    )
+    if type(data) is np.ndarray:
+        return np.asarray(data, dtype, copy=copy)
+    if isinstance(data, _NESTED):
+        return _of_nested(data, dtype, copy)
+    # If there is such an array, its module has been imported.
+    if isinstance(data, getattr(sys.modules.get("pyopencl.array"), "Array", ())):
+        raise TypeError(
+            f"{name_of(data, 'an argument')} is a pyopencl array; "
+            "share its memory with arrayapi_gpu.opencl.from_pyopencl"
+        )
+    array = np.asanyarray(data, dtype, copy=copy)
     if type(array) is np.ndarray:
         return array
     # Readers of files such as netCDF's turn out to be masked only once they are converted.
@@ -146,7 +156,7 @@ def _of_nested(data: Iterable[Any], dtype: DTypeLike | None, copy: bool | None) 
         _refuse_nested_masks(data, MAX_NDIM)
         raise
     kind = array.dtype.kind
-    has_plain_elements = kind in "iu" or (kind == "f" and not np.isnan(array).any())
+    has_plain_elements = kind in "iu" or (kind == "f" and not np.count_nonzero(np.isnan(array)))
     _refuse_nested_masks(data, array.ndim - has_plain_elements)
     return array
 

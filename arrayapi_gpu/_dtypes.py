@@ -1,7 +1,9 @@
 """The 13 dtypes, their promotion, and how Python scalars become elements."""
 
+import contextvars
 import struct
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -61,9 +63,20 @@ PY_SCALARS = (bool, int, float, complex)
 _CANONICAL = {dtype: dtype for dtype in ALL}
 _SINGLE: dict[DType, DType] = {float64: float32, complex128: complex64}
 _REAL_PART: dict[DType, DType] = {complex64: float32, complex128: float64}
+_ACCUMULATORS: dict[str, DType] = {"b": int64, "i": int64, "u": uint64}
 _PACKERS: dict[DType, Callable[..., bytes]] = {
     dtype: struct.Struct("=" + code).pack for dtype, code in _STRUCT_CODES.items()
 }
+
+# NumPy keeps its error state in a context variable. `QUIET.copy().run(function, ...)` ignores
+# floating-point errors, and is ten times faster than `np.errstate`.
+QUIET = contextvars.Context()
+QUIET.run(np.seterr, all="ignore")
+
+
+def quietly(function: Callable[..., Any], *args: Any) -> Any:
+    """Call `function` in the `QUIET` context. The hottest paths spell this out."""
+    return QUIET.copy().run(function, *args)
 
 
 def as_dtype(spec: Any) -> DType:
@@ -101,6 +114,11 @@ def real_part(dtype: DType) -> DType:
 
 def promote(items: Iterable[Promotable]) -> DType:
     """Apply NumPy 2's promotion, which extends the standard's to mixed kinds."""
+    return _promote(*items)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _promote(*items: Promotable) -> DType:
     return as_dtype(np.result_type(*(item() if isinstance(item, type) else item for item in items)))
 
 
@@ -111,13 +129,12 @@ def inexact(dtype: DType) -> DType:
 
 def accumulator(dtype: DType) -> DType:
     """Return the default dtype of a sum or product."""
-    return {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype)
+    return _ACCUMULATORS.get(dtype.kind, dtype)
 
 
 def element(value: PyScalar, dtype: DType) -> np.generic:
     """Convert as NumPy's assignment does: floats overflow to infinity, integers raise."""
-    with np.errstate(over="ignore"):
-        converted: np.generic = dtype.type(value)
+    converted: np.generic = QUIET.copy().run(dtype.type, value)
     return converted
 
 

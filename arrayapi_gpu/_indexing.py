@@ -116,7 +116,7 @@ def _position(item: Any, axis: int, extent: int) -> int:
 
 def as_key(index: BasicIndex) -> tuple[Any, ...]:
     """Return an ordinary key that selects the same elements and always gives an array."""
-    return (*(_as_slice(item) if isinstance(item, range) else item for item in index), ...)
+    return (*[_as_slice(item) if type(item) is range else item for item in index], ...)
 
 
 def _as_slice(positions: range) -> slice:

@@ -16,14 +16,15 @@ AxisLike: TypeAlias = int | Sequence[int] | None
 
 # The largest count whose bytes fit a signed 64-bit integer in every dtype.
 MAX_SIZE = 2**59
+_ONLY_INT = frozenset([int])
 
 
 def as_ints(values: Any, name: str) -> tuple[int, ...]:
     """Read an argument that is one integer or a sequence of them. As in NumPy, no booleans."""
     if type(values) is int:
         return (values,)
-    if type(values) is tuple and {int}.issuperset(map(type, values)):
-        return values
+    if type(values) in (tuple, list) and _ONLY_INT.issuperset(map(type, values)):
+        return tuple(values)
     refuse_masks(values)
     is_ordered = not isinstance(values, str | bytes | Set | Mapping)
     is_sequence = is_ordered and isinstance(values, Iterable) and getattr(values, "ndim", None) != 0
@@ -35,7 +36,11 @@ def as_ints(values: Any, name: str) -> tuple[int, ...]:
 
 
 def as_shape(values: ShapeLike, name: str = "shape") -> Shape:
-    shape = as_ints(values, name)
+    return _checked_shape(as_ints(values, name), name)
+
+
+@lru_cache(maxsize=4096)
+def _checked_shape(shape: Shape, name: str) -> Shape:
     if len(shape) > MAX_NDIM:
         raise ValueError(f"{name} has {len(shape)} dimensions; the most is {MAX_NDIM}")
     if min(shape, default=0) < 0:
@@ -46,6 +51,8 @@ def as_shape(values: ShapeLike, name: str = "shape") -> Shape:
 
 
 def as_axis(axis: int, ndim: int, name: str = "axis") -> int:
+    if type(axis) is int and -ndim <= axis < ndim:
+        return axis % ndim
     if type(axis) is bool:
         raise TypeError(complaint(axis, name, "an integer"))
     if not -ndim <= (position := as_int(axis, name)) < ndim:
@@ -57,6 +64,8 @@ def as_axes(axis: AxisLike, ndim: int, name: str = "axis") -> tuple[int, ...]:
     """Return the non-negative axes, in the order given. `None` means all."""
     if axis is None:
         return tuple(range(ndim))
+    if type(axis) is int:
+        return (as_axis(axis, ndim, name),)
     axes = tuple([as_axis(each, ndim, name) for each in as_ints(axis, name)])
     if len(set(axes)) < len(axes):
         raise ValueError(f"repeated axis in {name_of(axis, name)}={axis}")
@@ -85,7 +94,12 @@ def check_broadcast(shape: Shape, target: Shape) -> None:
 
 
 def reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
-    if as_flag(keepdims, "keepdims"):
+    return _reduced_shape(shape, axes, as_flag(keepdims, "keepdims"))
+
+
+@lru_cache(maxsize=4096)
+def _reduced_shape(shape: Shape, axes: tuple[int, ...], keepdims: bool) -> Shape:
+    if keepdims:
         return tuple(1 if axis in axes else extent for axis, extent in enumerate(shape))
     return tuple(extent for axis, extent in enumerate(shape) if axis not in axes)
 
@@ -114,6 +128,7 @@ class Layout(NamedTuple):
     offset: int
 
     @staticmethod
+    @lru_cache(maxsize=4096)
     def dense(shape: Shape, offset: int = 0) -> "Layout":
         return Layout(shape, c_strides(shape), offset)
 
@@ -151,8 +166,8 @@ class Layout(NamedTuple):
         return Layout(tuple(shape), tuple(strides), offset)
 
     def permute(self, axes: tuple[int, ...]) -> "Layout":
-        shape = tuple(self.shape[axis] for axis in axes)
-        return Layout(shape, tuple(self.strides[axis] for axis in axes), self.offset)
+        shape = tuple(map(self.shape.__getitem__, axes))
+        return Layout(shape, tuple(map(self.strides.__getitem__, axes)), self.offset)
 
     def broadcast_to(self, shape: Shape) -> "Layout":
         return Layout(shape, (0,) * (len(shape) - len(self.shape)) + self.strides, self.offset)

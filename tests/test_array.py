@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import arrayapi_gpu as xp
 from arrayapi_gpu._layout import Layout
+from arrayapi_gpu.opencl import to_pyopencl
 
 DTYPES = xp.__array_namespace_info__().dtypes(device="host").values()
 
@@ -228,3 +229,8 @@ def test_annotations_can_be_evaluated():
 
     hints = typing.get_type_hints(product)
     assert hints["a"] == hints["return"] == xp.GPUArray[np.float32]
+
+
+def test_a_pyopencl_array_is_pointed_to_its_own_function(best_device):
+    with pytest.raises(TypeError, match=r"obj is a pyopencl array.*from_pyopencl"):
+        xp.asarray(to_pyopencl(xp.arange(3, device=best_device)))

@@ -356,6 +356,9 @@ def test_result_dtypes_are_numpys(device):
                 want = (1 / theirs[0]).dtype
             elif name == "round":
                 want = theirs[0].dtype
+            elif name == "positive" and theirs[0].dtype == bool:
+                # The standard asks for numbers, and NumPy's versions differ.
+                want = None
             elif name in unordered and np.result_type(*theirs).kind == "c":
                 want = None
             if str(got := result_dtype(getattr(xp, name), *ours)) != str(want):

@@ -2,27 +2,26 @@
 
 import math
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from types import EllipsisType, ModuleType
-from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias
+from typing import Any, ClassVar, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._arguments import complaint
 from arrayapi_gpu._array import dlpack, numpy_api, pickling, printing, scalar_guard, subscript, usm
 from arrayapi_gpu._array.methods import Methods
 from arrayapi_gpu._array.operators import Operators
 from arrayapi_gpu._array.scalar_guard import Origin
+from arrayapi_gpu._array.values import Values
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
-from arrayapi_gpu._layout import as_ints
 from arrayapi_gpu._ops import Op, table
 from arrayapi_gpu._pointers import ZePtr
 from arrayapi_gpu._routines import addressing, arithmetic, transfer
-from arrayapi_gpu._runtime.device import Device, DeviceLike, get_device
+from arrayapi_gpu._runtime.device import Device, DeviceLike
 from arrayapi_gpu._version import API_VERSIONS
 
 # Importing this module begins with importing the package, so it is there already.
@@ -35,16 +34,12 @@ _KeyItem: TypeAlias = (
 Key: TypeAlias = "_KeyItem | tuple[_KeyItem, ...]"
 
 
-class GPUArray(Operators[ScalarT], Methods[ScalarT]):
+class GPUArray(Operators[ScalarT], Methods[ScalarT], Values):
     """An N-dimensional array on a device. Make one with `asarray`, `zeros` and the like."""
 
-    __slots__ = ("__weakref__", "_origin", "_tensor")
+    __slots__ = ("__weakref__",)
     # Dask picks the chunk with the highest to work on two. An ndarray's is 0.
     __array_priority__: ClassVar[float] = 1.0
-
-    _tensor: Tensor
-    # For the scalar guard: the array that this 0-d one is an element of, or is computed from.
-    _origin: Origin | None
 
     def __init__(self, *args: object, **options: object) -> None:
         raise TypeError("GPUArray is not called directly; use asarray(...)")
@@ -72,7 +67,7 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
     @property
     def T(self) -> "GPUArray[ScalarT]":
         """A view with the axes reversed."""
-        return wrap(self._tensor.permute(tuple(reversed(range(self.ndim)))))
+        return wrap(self._tensor.permute(tuple(range(self.ndim - 1, -1, -1))))
 
     @property
     def mT(self) -> "GPUArray[ScalarT]":
@@ -180,91 +175,28 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
         return bool(self.__array_namespace__().any(self == value))
 
     def __getitem__(self, key: Key, /) -> "GPUArray[ScalarT]":
-        result = wrap(subscript.get(self._tensor, self._key(key)))
+        result = wrap(subscript.get(self._tensor, _items(key)))
         if not result._tensor.shape:
             result._origin = scalar_guard.origin_in(self._tensor) or self._origin
         return result
 
     def __setitem__(self, key: Key, value: Operand, /) -> None:
-        if isinstance(value, np.number):
-            value = value.item()
-        if isinstance(value, GPUArray) or type(value) in dt.PY_SCALARS:
-            source = _operand(value, self.device)
-        else:
-            source = transfer.upload(value, self.device, self.dtype)
-        items = self._key(key)
-        if not isinstance(value, GPUArray) and subscript.selects_one(self._tensor, items):
-            scalar_guard.access(scalar_guard.origin_in(self._tensor), "writing an element")
-        subscript.put(self._tensor, items, source)
-
-    def _key(self, key: Any) -> tuple[Any, ...]:
-        """Return the key as a tuple, with tensors for its arrays."""
-        items = key if isinstance(key, tuple) else (key,)
-        if subscript.PLAIN_TYPES.issuperset(map(type, items)):
-            return items
-        for item in items:
-            if isinstance(item, GPUArray):
-                scalar_guard.access(item._origin, "indexing by an element")
-        return tuple(item._tensor if isinstance(item, GPUArray) else item for item in items)
-
-    def _fetch(self) -> NDArray[Any]:
-        """Return a writable host copy, if the scalar guard lets it cross."""
-        if self._origin is not None:
-            scalar_guard.access(self._origin, "reading an element")
-        return self._tensor.to_host()
-
-    def tolist(self) -> Any:
-        """Return the elements as nested lists of Python numbers, in one transfer."""
-        return self._fetch().tolist()
-
-    def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
-        """Return the elements' bytes."""
-        return self._fetch().tobytes(order)
-
-    def item(self, *position: SupportsIndex | tuple[SupportsIndex, ...]) -> Any:
-        """Return the only element as a Python number, or the one at a flat or a full position."""
-        index: Any = position[0] if position and isinstance(position[0], tuple) else position
-        if not index and self.size != 1:
-            raise ValueError(f"item needs a position for an array of shape {self.shape}")
-        if len(index) <= 1:
-            flat = range(self.size)[as_ints(index or 0, "position")[0]]
-            index = np.unravel_index(flat, self.shape)
-        if len(index) != self.ndim:
-            raise ValueError(f"item needs 1 or {self.ndim} indices, got {len(index)}")
-        return self[as_ints(index, "position")]._fetch().item()
-
-    def _item(self, verb: str) -> Any:
-        if self.shape:
-            raise TypeError(f"only a 0-d array can be {verb}, not one of shape {self.shape}")
-        return self._fetch().item()
-
-    def __bool__(self, /) -> bool:
-        if self.size != 1:
-            raise ValueError(
-                f"the truth value of an array of shape {self.shape} is ambiguous; use any or all"
-            )
-        return bool(self._fetch())
-
-    def __int__(self, /) -> int:
-        return int(self._item("converted to int"))
-
-    def __float__(self, /) -> float:
-        return float(self._item("converted to float"))
-
-    def __complex__(self, /) -> complex:
-        return complex(self._item("converted to complex"))
-
-    def __index__(self, /) -> int:
-        if self.dtype.kind not in "iu":
-            raise TypeError(f"only an integer array can be an index, not a {self.dtype} one")
-        return int(self._item("an index"))
+        tensor, items = self._tensor, _items(key)
+        if isinstance(value, GPUArray):
+            return subscript.put(tensor, items, value._tensor)
+        source: Any = value.item() if isinstance(value, np.number) else value
+        if type(source) not in dt.PY_SCALARS:
+            source = transfer.upload(source, tensor.device, tensor.dtype)
+        if (origin := scalar_guard.origin_in(tensor)) and subscript.selects_one(tensor, items):
+            scalar_guard.access(origin, "writing an element")
+        return subscript.put(tensor, items, source)
 
     def _unary(self, op: Op) -> "GPUArray":
         return derived(dispatch.apply(op, self._tensor), (self,))
 
     def _binary(self, op: Op, other: object, reflected: bool = False) -> "GPUArray":
         left: Any = self._tensor
-        right = other._tensor if type(other) is GPUArray else _operand(other, left.device)
+        right = other._tensor if type(other) is GPUArray else as_operand(other, left.device)
         if right is NotImplemented:
             return NotImplemented  # type: ignore[no-any-return]
         if reflected:
@@ -272,7 +204,7 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
         return derived(arithmetic.binary(op, left, right), (self, other))
 
     def _in_place(self, op: Op, other: object) -> Self:
-        right = _operand(other, self.device)
+        right = as_operand(other, self._tensor.device)
         if right is NotImplemented:
             return NotImplemented  # type: ignore[no-any-return]
         arithmetic.in_place(op, self._tensor, right)
@@ -296,9 +228,6 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT]):
 
 _OPERAND_TYPES = (GPUArray, np.ndarray, np.generic, list, tuple, range, *dt.PY_SCALARS)
 _new = object.__new__
-
-
-_PLAIN_OPERANDS = frozenset((GPUArray, *dt.PY_SCALARS))
 
 
 def wrap(tensor: Tensor) -> GPUArray:
@@ -326,12 +255,23 @@ def unpickle(*fields: Any) -> GPUArray:
     return wrap(pickling.load(*fields))
 
 
+def _items(key: Any) -> tuple[Any, ...]:
+    """Return the key as a tuple, with tensors for its arrays."""
+    items = []
+    for item in key if isinstance(key, tuple) else (key,):
+        if isinstance(item, GPUArray):
+            scalar_guard.access(item._origin, "indexing by an element")
+            item = item._tensor
+        items.append(item)
+    return tuple(items)
+
+
 def _matmul(left: Operand, right: Operand) -> GPUArray:
     product: GPUArray = _NAMESPACE.matmul(left, right)
     return product
 
 
-def _operand(value: object, device: Device) -> Any:
+def as_operand(value: object, device: Device) -> Any:
     """Return a tensor or a Python scalar, or NotImplemented for what is neither."""
     if type(value) in dt.PY_SCALARS:
         return value
@@ -341,39 +281,3 @@ def _operand(value: object, device: Device) -> Any:
         return transfer.upload(value, device)
     kind: Any = next((kind for kind in dt.PY_SCALARS if isinstance(value, kind)), None)
     return kind(value) if kind else NotImplemented
-
-
-def device_of(values: Iterable[object]) -> Device:
-    """Return the device of the first array among `values`, or else the current one."""
-    for value in values:
-        if type(value) is GPUArray:
-            return value._tensor.device
-    return get_device()
-
-
-def operands(*values: object) -> list[Any]:
-    """Convert a function's arguments to tensors and Python scalars, at least one a tensor."""
-    # Arrays and Python numbers, the usual case, need no device.
-    plain = [each._tensor if type(each) is GPUArray else each for each in values]
-    kinds = set(map(type, values))
-    if GPUArray in kinds and kinds <= _PLAIN_OPERANDS:
-        return plain
-    device = device_of(values)
-    converted = [_operand(value, device) for value in values]
-    has_tensor = False
-    for value, operand in zip(values, converted, strict=True):
-        if operand is NotImplemented:
-            raise TypeError(complaint(value, "an operand", "an array or a number"))
-        has_tensor = has_tensor or type(operand) not in dt.PY_SCALARS
-    if not has_tensor:
-        converted[0] = transfer.upload(converted[0], device)
-    return converted
-
-
-def tensor_of(x: object, *others: object) -> Tensor:
-    """Return an array's tensor. Host data goes to the device of the call's `others`."""
-    if type(x) is GPUArray:
-        return x._tensor
-    with device_of(others):
-        tensor: Tensor = operands(x)[0]
-    return tensor

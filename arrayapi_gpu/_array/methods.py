@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu._arguments import as_int, host_array
+from arrayapi_gpu._array import equivalents
 from arrayapi_gpu._array.numpy_api import algebra, elements, on_device, reductions, shapes
 from arrayapi_gpu._array.numpy_api.functions import Function
+from arrayapi_gpu._array.shortcuts import shortcut
 from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._layout import AxisLike, ShapeLike
 
@@ -93,8 +95,10 @@ class Methods(Generic[ScalarT]):
             raise TypeError(
                 f"cannot cast {self.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
             )
-        return self._call(_named("astype"), dtype, copy=copy)
+        converted: GPUArray = self.__array_namespace__().astype(self, dtype, copy=copy)
+        return converted
 
+    @shortcut(equivalents.in_c_order(np.ndarray.copy))
     def copy(self, order: str = "C") -> "GPUArray[ScalarT]":
         """Return a writable copy."""
         return self._call(_named("asarray"), copy=True)
@@ -105,6 +109,7 @@ class Methods(Generic[ScalarT]):
             raise ValueError(f"fill takes one value, not an array of shape {np.shape(value)}")
         self[...] = value
 
+    @shortcut(equivalents.reshape)
     def reshape(
         self,
         shape: ShapeLike,
@@ -116,10 +121,12 @@ class Methods(Generic[ScalarT]):
         """Give the elements a new shape: a tuple, or its extents one by one."""
         return self._call(shapes.reshape, (shape, *extents) if extents else shape, order, copy=copy)
 
+    @shortcut(equivalents.in_c_order(np.ndarray.ravel))
     def ravel(self, order: str = "C") -> "GPUArray[ScalarT]":
         """Return the elements along one axis: a view if they are contiguous, or else a copy."""
         return self._call(shapes.ravel, order)
 
+    @shortcut(equivalents.in_c_order(np.ndarray.flatten))
     def flatten(self, order: str = "C") -> "GPUArray[ScalarT]":
         """Return a copy with one axis."""
         return self._call(shapes.ravel, order, copy=True)
@@ -134,20 +141,24 @@ class Methods(Generic[ScalarT]):
         """Return a view with two axes exchanged."""
         return self._call(_named("swapaxes"), axis1, axis2)
 
+    @shortcut(np.ndarray.squeeze)
     def squeeze(self, axis: AxisLike = None) -> "GPUArray[ScalarT]":
         """Return a view without these axes, or by default without any of extent 1."""
         return self._call(shapes.squeeze, axis)
 
+    @shortcut(np.ndarray.diagonal)
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> "GPUArray[ScalarT]":
         """Return a read-only view of a diagonal, as the last axis."""
         return self._call(shapes.diagonal, offset, axis1, axis2)
 
+    @shortcut(equivalents.repeat)
     def repeat(
         self, repeats: "Operand | ShapeLike", axis: int | None = None
     ) -> "GPUArray[ScalarT]":
         """Repeat each element."""
         return self._call(shapes.repeat, repeats, axis)
 
+    @shortcut(equivalents.take)
     def take(
         self, indices: "Operand | ShapeLike", axis: int | None = None, **options: Any
     ) -> "GPUArray[ScalarT]":
@@ -177,6 +188,7 @@ class Methods(Generic[ScalarT]):
         """Return where each of `v` goes in this sorted array."""
         return self._call(elements.searchsorted, v, side, sorter)
 
+    @shortcut(equivalents.clip, "iuf")
     def clip(
         self, min: "Operand | None" = None, max: "Operand | None" = None, **options: Any
     ) -> "GPUArray":
@@ -204,74 +216,89 @@ class Methods(Generic[ScalarT]):
         """The same as `conj`."""
         return self.conj()
 
+    @shortcut(np.ndarray.dot)
     def dot(self, other: "Operand", /, **options: Any) -> "GPUArray":
         """Sum products over this array's last axis and the second to last of `other`."""
         return self._call(algebra.dot, other, **options)
 
+    @shortcut(np.ndarray.trace)
     def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, **options: Any) -> "GPUArray":
         """Sum a diagonal."""
         return self._call(algebra.trace, offset, axis1, axis2, **options)
 
+    @shortcut(np.ndarray.sum)
     def sum(
         self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
     ) -> "GPUArray":
         """Return the sum."""
         return self._call(reductions.sum_, axis, dtype, **options)
 
+    @shortcut(np.ndarray.prod)
     def prod(
         self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
     ) -> "GPUArray":
         """Return the product."""
         return self._call(reductions.prod, axis, dtype, **options)
 
+    @shortcut(np.ndarray.mean)
     def mean(
         self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
     ) -> "GPUArray":
         """Return the arithmetic mean."""
         return self._call(reductions.mean_, axis, dtype, **options)
 
+    @shortcut(np.ndarray.var)
     def var(
         self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
     ) -> "GPUArray":
         """Return the variance, which divides by ``N - ddof``."""
         return self._call(reductions.var, axis, dtype, **options)
 
+    @shortcut(np.ndarray.std)
     def std(
         self, axis: AxisLike = None, dtype: DTypeLike | None = None, **options: Any
     ) -> "GPUArray":
         """Return the square root of `var`."""
         return self._call(reductions.std, axis, dtype, **options)
 
+    @shortcut(np.ndarray.max, "biuf")
     def max(self, axis: AxisLike = None, **options: Any) -> "GPUArray[ScalarT]":
         """Return the greatest element."""
         return self._call(reductions.max_, axis, **options)
 
+    @shortcut(np.ndarray.min, "biuf")
     def min(self, axis: AxisLike = None, **options: Any) -> "GPUArray[ScalarT]":
         """Return the least element."""
         return self._call(reductions.min_, axis, **options)
 
+    @shortcut(np.ndarray.all)
     def all(self, axis: AxisLike = None, **options: Any) -> "GPUArray[np.bool_]":
         """Return whether every element is true."""
         return self._call(reductions.all_, axis, **options)
 
+    @shortcut(np.ndarray.any)
     def any(self, axis: AxisLike = None, **options: Any) -> "GPUArray[np.bool_]":
         """Return whether some element is true."""
         return self._call(reductions.any_, axis, **options)
 
+    @shortcut(np.ndarray.argmax, "biuf")
     def argmax(self, axis: int | None = None, **options: Any) -> "GPUArray[np.int64]":
         """Return the position of the first maximum."""
         return self._call(_named("argmax"), axis=axis, **options)
 
+    @shortcut(np.ndarray.argmin, "biuf")
     def argmin(self, axis: int | None = None, **options: Any) -> "GPUArray[np.int64]":
         """Return the position of the first minimum."""
         return self._call(_named("argmin"), axis=axis, **options)
 
+    @shortcut(np.ndarray.cumsum)
     def cumsum(
         self, axis: int | None = None, dtype: DTypeLike | None = None, **options: Any
     ) -> "GPUArray":
         """Return the running sum along `axis`, or of the flattened array."""
         return self._call(reductions.cumsum, axis, dtype, **options)
 
+    @shortcut(np.ndarray.cumprod)
     def cumprod(
         self, axis: int | None = None, dtype: DTypeLike | None = None, **options: Any
     ) -> "GPUArray":

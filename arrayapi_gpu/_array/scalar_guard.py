@@ -158,9 +158,9 @@ def _uses(op: str) -> Iterator[int]:
 
 def origin_in(tensor: Tensor) -> Origin | None:
     """Return the origin of an element of `tensor`, unless it is alone or already on the host."""
-    if isinstance(tensor, LazyTensor):
+    if type(tensor) is LazyTensor:
         storage = tensor.base or tensor
-        if max(storage.shape, default=1) > 1:
+        if storage.shape and max(storage.shape) > 1:
             return weakref.ref(storage)
     return None
 

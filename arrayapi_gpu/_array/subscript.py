@@ -7,18 +7,22 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import host_array
+from arrayapi_gpu._array import direct
+from arrayapi_gpu._array.direct import PLAIN_TYPES
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.dispatch import Operand
+from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import AdvancedIndex, ArrayItem, parse_advanced, parse_basic
 from arrayapi_gpu._layout import Shape, broadcast_shapes, check_broadcast
 from arrayapi_gpu._routines import compaction, gather, transfer
 
-PLAIN_TYPES = frozenset((int, slice, type(None), type(...)))
 _ARRAY_TYPES = (Tensor, np.ndarray, list, tuple, range, bool, np.bool_)
 
 
 def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
+    if type(x) is EagerTensor and (found := direct.get(x, key)):
+        return found
     if PLAIN_TYPES.issuperset(map(type, key)):
         return _basic(x, key, copy=False)
     items = tuple(_item(x, each) for each in key)
@@ -40,6 +44,8 @@ def _basic(x: Tensor, key: tuple[Any, ...], *, copy: bool) -> Tensor:
 
 
 def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:
+    if type(x) is EagerTensor and direct.put(x, key, value):
+        return None
     if not PLAIN_TYPES.issuperset(map(type, key)):
         key = tuple(_item(x, each) for each in key)
         if ArrayItem in map(type, key):

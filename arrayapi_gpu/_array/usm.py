@@ -3,6 +3,7 @@
 import sys
 import weakref
 from collections.abc import Callable
+from functools import cache
 from types import SimpleNamespace
 from typing import Any, Protocol, runtime_checkable
 
@@ -39,6 +40,7 @@ class UsmDriver(Protocol):
 _leases: weakref.WeakKeyDictionary[LazyTensor, Lease] = weakref.WeakKeyDictionary()
 
 
+@cache
 def driver_of(device: Device) -> UsmDriver | None:
     return device._driver if isinstance(device._driver, UsmDriver) else None
 

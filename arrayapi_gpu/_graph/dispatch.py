@@ -93,7 +93,7 @@ def reduce(
     reduction: Reduction, x: Tensor, axes: tuple[int, ...], keepdims: bool, dtype: DType
 ) -> Tensor:
     resolve(reduction.op, (dtype, dtype))
-    if not reduction.allows_empty and any(x.shape[axis] == 0 for axis in axes):
+    if 0 in x.shape and not reduction.allows_empty and any(x.shape[axis] == 0 for axis in axes):
         raise ValueError(f"{reduction.name} of no elements has no value; the shape is {x.shape}")
     return x.reduce(reduction, tuple(sorted(axes)), reduced_shape(x.shape, axes, keepdims), dtype)
 
@@ -104,9 +104,10 @@ def reshape(x: Tensor, shape: Shape) -> Tensor:
 
 
 def copy_in_c_order(x: Tensor) -> Tensor:
-    copy = full(x.device, x.shape, 0, x.dtype)
-    copy.assign(x)
-    return copy
+    if type(x) is EagerTensor:
+        return EagerTensor(x.device, x.array.copy())
+    # A kernel device stores every new value in C order.
+    return x.astype(x.dtype)
 
 
 def full(device: Device, shape: Shape, value: PyScalar, dtype: DType) -> Tensor:
@@ -116,4 +117,5 @@ def full(device: Device, shape: Shape, value: PyScalar, dtype: DType) -> Tensor:
 def positions(device: Device, shape: Shape, axis: int, dtype: DType = dt.int64) -> Tensor:
     """Return each element's position along `axis`, in a shape that broadcasts to `shape`."""
     counted = tensor_type(device).iota(device, shape[axis], dtype)
-    return reshape(counted, (shape[axis],) + (1,) * (len(shape) - 1 - axis % len(shape)))
+    after = len(shape) - 1 - axis % len(shape)
+    return reshape(counted, (shape[axis],) + (1,) * after) if after else counted

@@ -1,67 +1,90 @@
-"""Tensors on namespace devices, where every primitive is a call to an eager namespace."""
+"""Tensors on namespace devices, where every primitive is a call to an eager namespace.
 
-import contextvars
+The namespace's arrays are NumPy's, so views and copies are made by their own methods.
+"""
+
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from functools import cache, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._dtypes import DType, PyScalar
+from arrayapi_gpu._dtypes import QUIET, DType, PyScalar
 from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
 from arrayapi_gpu._indexing import BasicIndex, as_key
 from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._ops import Reduction, TypedOp, table
 from arrayapi_gpu._runtime.device import Device
 
-# NumPy keeps its error state in a context variable. Entering a copy of this context is ten
-# times faster than `np.errstate`.
-_QUIET = contextvars.Context()
-_QUIET.run(np.seterr, all="ignore")
+# What NumPy's reductions call, after spending longer on their arguments than a small one takes.
+_UNWRAPPED: dict[object, Callable[..., Any]] = {
+    np.sum: np.add.reduce,
+    np.prod: np.multiply.reduce,
+    np.max: np.maximum.reduce,
+    np.min: np.minimum.reduce,
+    np.all: np.logical_and.reduce,
+    np.any: np.logical_or.reduce,
+}
+_new = object.__new__
 
 
-def _quietly(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    return _QUIET.copy().run(function, *args, **options)
+class _Call(NamedTuple):
+    """How a namespace runs an operation."""
+
+    function: Callable[..., Any]
+    # If that is a ufunc: the same, converting arrays of other dtypes a block at a time.
+    converting: Callable[..., Any] | None
+    # Whether NumPy's SIMD and scalar loops may differ. It takes the latter on negative strides.
+    is_approximate: bool
+
+
+@cache
+def _call_for(xp: Any, op: TypedOp) -> _Call:
+    function = partial(op.eager, xp) if op.eager else getattr(xp, op.op.name)
+    converting = None
+    if isinstance(function, np.ufunc):
+        converting = partial(function, signature=(*op.inputs, op.dtype), casting="unsafe")
+    is_dear = op.op.cost >= 20 or op.op in (table.CUBE, table.FOURTH_POWER)
+    return _Call(function, converting, is_dear or op.inputs[-1].kind == "c")
 
 
 def _namespace(device: Device) -> Any:
     return device._driver.namespace  # type: ignore[union-attr]
 
 
-def _is_approximate(op: TypedOp) -> bool:
-    """Whether NumPy's SIMD and scalar loops may differ. It takes the latter on negative strides."""
-    return (
-        op.op.cost >= 20 or op.op in (table.CUBE, table.FOURTH_POWER) or op.inputs[-1].kind == "c"
-    )
-
-
-def _runs_backwards(array: Any) -> bool:
-    return isinstance(array, np.ndarray) and array.ndim > 0 and min(array.strides) < 0
+def _runs_backwards(array: NDArray[Any]) -> bool:
+    return not array.flags.forc and min(array.strides) < 0
 
 
 class EagerTensor(Tensor):
     __slots__ = ("array", "xp")
 
+    array: Any
+    xp: Any
+
     def __init__(self, device: Device, array: Any) -> None:
         self.device, self.xp = device, _namespace(device)
-        self._hold(array)
-
-    def _hold(self, array: Any) -> None:
         # NumPy gives scalars for 0-d results.
-        self.array = np.asarray(array) if isinstance(array, np.generic) else array
-        self.shape, self.dtype = array.shape, dt.canonical(array.dtype)
+        self.array, self.shape, self.dtype = (
+            np.asarray(array),
+            array.shape,
+            dt.canonical(array.dtype),
+        )
 
-    def _new(self, array: Any) -> Self:
-        new = object.__new__(type(self))
-        new.device, new.xp = self.device, self.xp
-        new._hold(array)
+    def beside(self, array: Any, dtype: DType | None = None) -> Self:
+        """Return a tensor of `array` on the same device. Saying its `dtype` saves time."""
+        new = _new(type(self))
+        new.device, new.xp, new.shape = self.device, self.xp, array.shape
+        new.array = array if new.shape else np.asarray(array)
+        new.dtype = dt.canonical(array.dtype) if dtype is None else dtype
         return new
 
     @classmethod
     def from_host(cls, device: Device, array: NDArray[Any], *, share: bool = False) -> Self:
         # A view, so that changing the original's shape does not change ours.
-        return cls(device, _namespace(device).asarray(array.view(), copy=not share))
+        return cls(device, array.view() if share else array.copy("K"))
 
     @classmethod
     def empty(cls, device: Device, shape: Shape, dtype: DType) -> Self:
@@ -69,50 +92,58 @@ class EagerTensor(Tensor):
 
     @classmethod
     def full(cls, device: Device, shape: Shape, value: PyScalar, dtype: DType) -> Self:
-        return cls(device, _namespace(device).full(shape, dt.element(value, dtype), dtype=dtype))
+        xp, element = _namespace(device), dt.element_bytes(value, dtype)
+        if not any(element):
+            # Fresh pages are zero already.
+            return cls(device, xp.zeros(shape, dtype=dtype))
+        array = xp.empty(shape, dtype=dtype)
+        array[...] = dt.element(value, dtype)
+        return cls(device, array)
 
     @classmethod
     def iota(cls, device: Device, count: int, dtype: DType) -> Self:
         return cls(device, _namespace(device).arange(count, dtype=dtype))
 
     def to_host(self, *, share: bool = False) -> NDArray[Any]:
-        return np.asarray(self.array, copy=not share, order="K" if share else "C").view()
+        array: NDArray[Any] = self.array.view() if share else self.array.copy()
+        return array
 
     def _converted(self, dtype: DType) -> Any:
         if dtype is self.dtype:
             return self.array
         real_only = self.dtype.kind == "c" and dtype.kind in "iuf"
-        return _quietly(
-            self.xp.astype, self.xp.real(self.array) if real_only else self.array, dtype
-        )
+        return QUIET.copy().run((self.array.real if real_only else self.array).astype, dtype)
 
-    def _arguments(self, op: TypedOp, operands: Sequence[Any]) -> list[Any]:
+    def _compute(self, op: TypedOp, operands: Sequence[Any], out: Any = None) -> Any:
+        """Run `op`. If it can, it puts the result in `out` and returns that."""
+        function, converting, is_approximate = _call_for(self.xp, op)
         arguments: list[Any] = []
         for each in operands:
             dtype = op.inputs[len(arguments)]
             if type(each) is not EagerTensor:
-                arguments.append(_QUIET.copy().run(dtype.type, each))
-            else:
-                arguments.append(each.array if each.dtype is dtype else each._converted(dtype))
-        if _is_approximate(op):
-            return [each.copy("K") if _runs_backwards(each) else each for each in arguments]
-        return arguments
+                arguments.append(dtype.type(each))
+                continue
+            array = each.array
+            if each.dtype is not dtype:
+                if converting and (each.dtype.kind != "c" or dtype.kind in "bc"):
+                    function = converting
+                else:
+                    array = each._converted(dtype)
+            arguments.append(
+                array.copy("K") if is_approximate and _runs_backwards(array) else array
+            )
+        if out is None or not converting or (is_approximate and _runs_backwards(out)):
+            return function(*arguments)
+        return function(*arguments, out=out)
 
     def apply(self, op: TypedOp, operands: Sequence[Any], shape: Shape) -> Self:
-        arguments = self._arguments(op, operands)
-        if op.eager:
-            return self._new(_QUIET.copy().run(op.eager, self.xp, *arguments))
-        return self._new(_QUIET.copy().run(getattr(self.xp, op.op.name), *arguments))
+        return self.beside(QUIET.copy().run(self._compute, op, operands), op.dtype)
 
     def update(self, op: TypedOp, operands: Sequence[Any]) -> None:
-        function = op.eager or getattr(self.xp, op.op.name)
-        if isinstance(function, np.ufunc) and not (
-            _is_approximate(op) and _runs_backwards(self.array)
-        ):
-            self._check_writable()
-            _quietly(function, *self._arguments(op, operands), out=self.array)
-        else:
-            self.assign(self.apply(op, operands, self.shape))
+        self._check_writable()
+        result = QUIET.copy().run(self._compute, op, operands, self.array)
+        if result is not self.array:
+            self.assign(self.beside(result))
 
     def assign(self, value: Self | PyScalar) -> None:
         self._check_writable()
@@ -122,47 +153,57 @@ class EagerTensor(Tensor):
             self.array[...] = value._converted(self.dtype)
 
     def _check_writable(self) -> None:
-        if isinstance(self.array, np.ndarray) and not self.array.flags.writeable:
+        if not self.array.flags.writeable:
             raise ValueError(READ_ONLY)
 
     def astype(self, dtype: DType) -> Self:
         same = dtype is self.dtype
-        return self._new(self.xp.asarray(self.array, copy=True) if same else self._converted(dtype))
+        return self.beside(self.array.copy("K") if same else self._converted(dtype), dtype)
 
     def reduce(
         self, reduction: Reduction, axes: tuple[int, ...], shape: Shape, dtype: DType
     ) -> Self:
         function, keepdims = getattr(self.xp, reduction.name), len(shape) == len(self.shape)
-        if reduction.name in ("sum", "prod"):
+        run, fold = QUIET.copy().run, _UNWRAPPED.get(function)
+        if fold is None:
+            typed = {"dtype": dtype} if reduction in (table.SUM, table.PROD) else {}
+            result = run(function, self._converted(dtype), axis=axes, keepdims=keepdims, **typed)
+        else:
             # Converting on the way saves a whole temporary, but warns of complex numbers.
-            array = self._converted(dtype) if self.dtype.kind == "c" else self.array
-            return self._new(_quietly(function, array, axis=axes, dtype=dtype, keepdims=keepdims))
-        return self._new(_quietly(function, self._converted(dtype), axis=axes, keepdims=keepdims))
+            warns = self.dtype.kind == "c" and dtype.kind != "b"
+            result = run(
+                fold, self._converted(dtype) if warns else self.array, axes, dtype, None, keepdims
+            )
+        return self.beside(result, dtype)
 
     def roll(self, shifts: tuple[int, ...]) -> Self:
-        axes = tuple(axis for axis, shift in enumerate(shifts) if shift)
-        return self._new(self.xp.roll(self.array, tuple(filter(None, shifts)), axis=axes))
+        moves = [(axis, shift) for axis, shift in enumerate(shifts) if shift]
+        if len(moves) != 1:
+            return self.beside(self.xp.roll(self.array, shifts, axis=tuple(range(len(shifts)))))
+        ((axis, shift),) = moves
+        before = (slice(None),) * axis
+        parts = self.array[*before, -shift:], self.array[*before, :-shift]
+        return self.beside(self.xp.concat(parts, axis=axis), self.dtype)
 
     def select(self, index: BasicIndex) -> Self:
-        return self._new(self.array[as_key(index)])
+        return self.beside(self.array[as_key(index)], self.dtype)
 
     def permute(self, axes: tuple[int, ...]) -> Self:
-        return self._new(self.xp.permute_dims(self.array, axes))
+        return self.beside(self.array.transpose(axes), self.dtype)
 
     def broadcast_to(self, shape: Shape) -> Self:
-        return self._new(self.xp.broadcast_to(self.array, shape))
+        return self.beside(np.broadcast_to(self.array, shape), self.dtype)
 
     def windows(self, axis: int, size: int) -> Self:
-        if isinstance(self.array, np.ndarray):
-            return self._new(np.lib.stride_tricks.sliding_window_view(self.array, size, axis))
-        # The standard has no overlapping views.
-        count, before = self.shape[axis] - size + 1, (slice(None),) * axis
-        shifted = [self.array[*before, start : start + count, ...] for start in range(size)]
-        return self._new(self.xp.stack(shifted, axis=-1))
+        shape, strides = [*self.shape, size], self.array.strides
+        shape[axis] -= size - 1
+        as_strided = np.lib.stride_tricks.as_strided
+        return self.beside(
+            as_strided(self.array, shape, (*strides, strides[axis]), writeable=False)
+        )
 
     def reshape(self, shape: Shape) -> Self | None:
         try:
-            return self._new(self.xp.reshape(self.array, shape, copy=False))
-        except (ValueError, AttributeError):
-            # array-api-compat raises the second for NumPy.
+            return self.beside(self.array.reshape(shape, copy=False), self.dtype)
+        except ValueError:
             return None

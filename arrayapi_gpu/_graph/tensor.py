@@ -3,7 +3,7 @@
 Arguments arrive checked: dtypes are resolved, shapes broadcast, and axes are in range.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -16,7 +16,8 @@ from arrayapi_gpu._ops import Reduction, TypedOp
 from arrayapi_gpu._runtime.device import Device
 
 
-class Tensor(ABC):
+# Not an `ABC`, whose `isinstance` takes five times as long.
+class Tensor:
     """An array's elements. Methods that return a view say so; the others return new storage."""
 
     __slots__ = ("device", "dtype", "shape")

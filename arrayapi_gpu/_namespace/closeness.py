@@ -4,13 +4,23 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_flag
-from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    Operand,
+    device_of,
+    equivalents,
+    operands,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph.dispatch import fit, full
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._namespace import utility
 from arrayapi_gpu._namespace.elementwise import isfinite
 
 
+@shortcut(equivalents.closeness(np.isclose))
 def isclose(
     a: Operand,
     b: Operand,
@@ -38,6 +48,7 @@ def _tolerance(value: GPUArray | float) -> GPUArray | float:
     return value if type(value) in dt.PY_SCALARS else wrap(tensor_of(value))
 
 
+@shortcut(equivalents.closeness(np.allclose))
 def allclose(
     a: Operand,
     b: Operand,

@@ -7,7 +7,16 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, complaint
-from arrayapi_gpu._array import GPUArray, Operand, operands, subscript, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    Operand,
+    equivalents,
+    operands,
+    shortcut,
+    subscript,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import ShapeLike, as_axis, as_shape
 from arrayapi_gpu._routines import compaction, gather
@@ -45,6 +54,7 @@ def put_along_axis(arr: GPUArray, indices: GPUArray, values: Operand, axis: int 
     subscript.put(target, tuple(key), source)
 
 
+@shortcut(equivalents.unravel_index, "i")
 def unravel_index(
     indices: GPUArray | int, shape: ShapeLike, order: Literal["C", "F"] = "C"
 ) -> tuple[GPUArray[np.int64], ...]:

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from arrayapi_gpu._array import GPUArray, Operand, derived, operands, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    Operand,
+    derived,
+    equivalents,
+    operands,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph.dispatch import apply
 from arrayapi_gpu._ops import Op, table
@@ -97,6 +106,7 @@ def ceil(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     return _unary(table.CEIL, x)
 
 
+@shortcut(equivalents.clip, "iuf")
 def clip(
     x: GPUArray[ScalarT], /, min: "Operand | None" = None, max: "Operand | None" = None
 ) -> GPUArray[ScalarT]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu._arguments import as_int, complaint, host_array
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, ShapeLike, as_axes, as_axis, as_ints, as_shape
 from arrayapi_gpu._namespace.conversion import asarray
@@ -54,6 +54,7 @@ def sliding_window_view(x: GPUArray, window_shape: ShapeLike, axis: AxisLike = N
     return wrap(tensor)
 
 
+@shortcut(equivalents.gradient, "iufc")
 def gradient(
     f: GPUArray, *spacings: Any, axis: AxisLike = None, edge_order: int = 1
 ) -> GPUArray | tuple[GPUArray, ...]:

@@ -6,7 +6,15 @@ from collections.abc import Mapping, Sequence, Set, Sized
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _layout
 from arrayapi_gpu._arguments import as_copy, as_count, complaint
-from arrayapi_gpu._array import GPUArray, device_of, operands, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    device_of,
+    equivalents,
+    operands,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
@@ -46,6 +54,7 @@ def broadcast_to(x: GPUArray[ScalarT], /, shape: ShapeLike) -> GPUArray[ScalarT]
     return wrap(tensor.broadcast_to(target))
 
 
+@shortcut(equivalents.concat)
 def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
     """Join arrays along an existing axis, or flattened if `axis` is None."""
     pieces = _tensors("concat", arrays)
@@ -109,6 +118,7 @@ def permute_dims(x: GPUArray[ScalarT], /, axes: tuple[int, ...]) -> GPUArray[Sca
     return wrap(tensor.permute(order))
 
 
+@shortcut(equivalents.repeat)
 def repeat(
     x: GPUArray[ScalarT], repeats: int | GPUArray, /, *, axis: int | None = None
 ) -> GPUArray[ScalarT]:
@@ -161,6 +171,7 @@ def reshape(
     return wrap(view or dispatch.reshape(dispatch.copy_in_c_order(tensor), target))
 
 
+@shortcut(equivalents.roll)
 def roll(
     x: GPUArray[ScalarT], /, shift: int | tuple[int, ...], *, axis: AxisLike = None
 ) -> GPUArray[ScalarT]:
@@ -187,6 +198,7 @@ def squeeze(x: GPUArray[ScalarT], /, axis: int | tuple[int, ...]) -> GPUArray[Sc
     return wrap(dispatch.reshape(tensor, _layout.reduced_shape(tensor.shape, axes, False)))
 
 
+@shortcut(equivalents.stack)
 def stack(arrays: Sequence[GPUArray], /, *, axis: int = 0) -> GPUArray:
     """Join arrays of one shape along a new axis."""
     pieces = _tensors("stack", arrays)
@@ -195,6 +207,7 @@ def stack(arrays: Sequence[GPUArray], /, *, axis: int = 0) -> GPUArray:
     return concat([expand_dims(wrap(piece), axis) for piece in pieces], axis=axis)
 
 
+@shortcut(equivalents.tile)
 def tile(x: GPUArray[ScalarT], repetitions: tuple[int, ...], /) -> GPUArray[ScalarT]:
     """Repeat the whole array this many times along each axis."""
     tensor, counts = tensor_of(x), as_shape(repetitions, "repetitions")

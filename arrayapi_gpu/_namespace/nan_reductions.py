@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_number, as_real
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, as_axes
 from arrayapi_gpu._namespace import searching
@@ -134,6 +134,7 @@ def _locate(extreme: Reduction, a: GPUArray, axis: int | None, keepdims: bool) -
     return locate(x, axis=axis, keepdims=keepdims)
 
 
+@shortcut(np.nansum)
 def nansum(
     a: GPUArray,
     axis: AxisLike = None,
@@ -147,6 +148,7 @@ def nansum(
     return deliver(_fold(table.SUM, *_present(a, where), axis, keepdims, dtype, initial), out)
 
 
+@shortcut(np.nanprod)
 def nanprod(
     a: GPUArray,
     axis: AxisLike = None,
@@ -160,6 +162,7 @@ def nanprod(
     return deliver(_fold(table.PROD, *_present(a, where), axis, keepdims, dtype, initial), out)
 
 
+@shortcut(equivalents.nan_extreme(np.fmax), "biuf")
 def nanmax(
     a: GPUArray,
     axis: AxisLike = None,
@@ -172,6 +175,7 @@ def nanmax(
     return deliver(_extreme(table.MAX, a, axis, keepdims, initial, where), out)
 
 
+@shortcut(equivalents.nan_extreme(np.fmin), "biuf")
 def nanmin(
     a: GPUArray,
     axis: AxisLike = None,
@@ -184,6 +188,7 @@ def nanmin(
     return deliver(_extreme(table.MIN, a, axis, keepdims, initial, where), out)
 
 
+@shortcut(equivalents.nan_position(np.fmax, np.ndarray.argmax), "biuf")
 def nanargmax(
     a: GPUArray, axis: int | None = None, out: GPUArray | None = None, *, keepdims: bool = False
 ) -> GPUArray[np.int64]:
@@ -191,6 +196,7 @@ def nanargmax(
     return deliver(_locate(table.MAX, a, axis, keepdims), out)
 
 
+@shortcut(equivalents.nan_position(np.fmin, np.ndarray.argmin), "biuf")
 def nanargmin(
     a: GPUArray, axis: int | None = None, out: GPUArray | None = None, *, keepdims: bool = False
 ) -> GPUArray[np.int64]:
@@ -198,6 +204,7 @@ def nanargmin(
     return deliver(_locate(table.MIN, a, axis, keepdims), out)
 
 
+@shortcut(equivalents.nanmean)
 def nanmean(
     a: GPUArray,
     axis: AxisLike = None,
@@ -211,6 +218,7 @@ def nanmean(
     return deliver(_mean(*_present(a, where), axis, keepdims, dtype), out)
 
 
+@shortcut(equivalents.nanvar)
 def nanvar(
     a: GPUArray,
     axis: AxisLike = None,
@@ -239,6 +247,7 @@ def nanvar(
     return deliver(searching.where(freedom > 0, total / freedom, math.nan), out)
 
 
+@shortcut(equivalents.nanstd)
 def nanstd(
     a: GPUArray,
     axis: AxisLike = None,
@@ -263,6 +272,7 @@ def _running(reduction: Reduction, a: GPUArray, axis: int | None) -> GPUArray:
     return reshape(filled, -1) if axis is None else filled
 
 
+@shortcut(np.nancumsum)
 def nancumsum(
     a: GPUArray,
     axis: int | None = None,
@@ -273,6 +283,7 @@ def nancumsum(
     return deliver(cumulative_sum(_running(table.SUM, a, axis), axis=axis, dtype=dtype), out)
 
 
+@shortcut(np.nancumprod)
 def nancumprod(
     a: GPUArray,
     axis: int | None = None,

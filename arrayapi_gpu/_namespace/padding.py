@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arrayapi_gpu._arguments import as_choice, as_count, as_real, complaint, host_array
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._layout import as_axis, as_shape
 from arrayapi_gpu._namespace import creation, elementwise, statistical
 from arrayapi_gpu._namespace.manipulation import moveaxis
@@ -82,6 +82,7 @@ _MODES = {
 _NUMERIC = ("constant_values", "end_values", "pad_width")
 
 
+@shortcut(equivalents.pad)
 def pad(
     array: GPUArray,
     pad_width: ArrayLike | Mapping[int, int | tuple[int, int]],

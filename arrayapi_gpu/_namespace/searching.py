@@ -7,7 +7,16 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_flag
-from arrayapi_gpu._array import GPUArray, Operand, derived, operands, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    Operand,
+    derived,
+    equivalents,
+    operands,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes, as_axis
@@ -52,6 +61,7 @@ def argmin(
     return _locate(table.MIN, x, axis, keepdims)
 
 
+@shortcut(equivalents.count_nonzero)
 def count_nonzero(
     x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False
 ) -> GPUArray[np.int64]:

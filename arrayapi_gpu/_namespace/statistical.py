@@ -2,11 +2,12 @@
 
 import math
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_flag, as_real
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
@@ -80,6 +81,7 @@ def max(
     return fold(table.MAX, x, axis, keepdims, None)
 
 
+@shortcut(np.ndarray.mean)
 def mean(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:
     """Return the arithmetic mean. That of integers has the default floating dtype."""
     x = wrap(tensor_of(x))
@@ -106,6 +108,7 @@ def prod(
     return fold(table.PROD, x, axis, keepdims, dtype)
 
 
+@shortcut(equivalents.spread(np.ndarray.std))
 def std(
     x: GPUArray, /, *, axis: AxisLike = None, correction: float = 0.0, keepdims: bool = False
 ) -> GPUArray:
@@ -125,6 +128,7 @@ def sum(
     return fold(table.SUM, x, axis, keepdims, dtype)
 
 
+@shortcut(equivalents.spread(np.ndarray.var))
 def var(
     x: GPUArray, /, *, axis: AxisLike = None, correction: float = 0.0, keepdims: bool = False
 ) -> GPUArray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_count
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._layout import AxisLike, as_axis
 from arrayapi_gpu._namespace.conversion import asarray
 from arrayapi_gpu._namespace.manipulation import broadcast_to, concat
@@ -22,6 +22,7 @@ def any(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPU
     return fold(table.ANY, x, axis, keepdims, dt.bool_)
 
 
+@shortcut(equivalents.diff)
 def diff(
     x: GPUArray,
     /,

@@ -4,7 +4,7 @@ from typing import Literal
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, as_count
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import as_shape
 from arrayapi_gpu._namespace.linear_algebra import promoted_pair
@@ -13,6 +13,7 @@ from arrayapi_gpu._routines import convolution, histogram
 from arrayapi_gpu._routines.matrices import in_dtype
 
 
+@shortcut(equivalents.bincount, "i")
 def bincount(x: GPUArray, /, weights: GPUArray | None = None, minlength: int = 0) -> GPUArray:
     """Count how often each of 0, 1, 2, ... occurs in `x`, or sum the `weights` where it does."""
     labels, amounts = tensor_of(x, weights), None
@@ -40,6 +41,7 @@ def bincount(x: GPUArray, /, weights: GPUArray | None = None, minlength: int = 0
     return wrap(histogram.bincount(labels, amounts, bins))
 
 
+@shortcut(equivalents.convolve)
 def convolve(a: GPUArray, v: GPUArray, mode: Literal["full", "same", "valid"] = "full") -> GPUArray:
     """Return the discrete convolution of two vectors, by direct sums.
 

@@ -16,16 +16,16 @@ def copy(xp: Any, x: Any) -> Any:
 
 
 def real(xp: Any, x: Any) -> Any:
-    return copy(xp, xp.real(x))
+    return copy(xp, x.real)
 
 
 def imag(xp: Any, x: Any) -> Any:
-    return copy(xp, xp.imag(x))
+    return copy(xp, x.imag) if x.dtype.kind == "c" else xp.zeros(x.shape, dtype=x.dtype)
 
 
 def _amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *operands: Any) -> Any:
     """Put `function` of the operands into `result` where `wrong` is true."""
-    if not wrong.any():
+    if not np.count_nonzero(wrong):
         return result
     result, wrong = xp.asarray(result), xp.broadcast_to(wrong, result.shape)
     result[wrong] = function(*(xp.broadcast_to(each, result.shape)[wrong] for each in operands))
@@ -33,7 +33,8 @@ def _amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *oper
 
 
 def floor_divide(xp: Any, x1: Any, x2: Any) -> Any:
-    return _amend(xp, xp.floor_divide(x1, x2), xp.isinf(x1) | xp.isinf(x2), xp.divide, x1, x2)
+    quotient = _amend(xp, xp.floor_divide(x1, x2), xp.isinf(x1), xp.divide, x1, x2)
+    return _amend(xp, quotient, xp.isinf(x2), xp.divide, x1, x2)
 
 
 def half_power(xp: Any, x: Any) -> Any:
@@ -43,7 +44,7 @@ def half_power(xp: Any, x: Any) -> Any:
 
 
 def power(xp: Any, x1: Any, x2: Any) -> Any:
-    if x2.dtype.kind == "i" and (negative := x2 < 0).any():
+    if x2.dtype.kind == "i" and np.count_nonzero(negative := x2 < 0):
         # 1 / x1**n truncates to 0 unless x1 is 1 or -1, where only n's parity matters.
         powers = xp.pow(x1, xp.where(negative, x2 & 1, x2))
         return xp.where(negative & (xp.abs(x1) != 1), xp.zeros_like(powers), powers)
@@ -51,7 +52,7 @@ def power(xp: Any, x1: Any, x2: Any) -> Any:
     if x2.dtype.kind == "f":
         # NumPy may take a square root here, which differs from pow at -0 and -inf.
         return _amend(xp, powers, x2 == 0.5, partial(half_power, xp), x1)
-    if x2.dtype.kind == "c" and (lost := ~xp.isfinite(powers) | (powers == 0)).any():
+    if x2.dtype.kind == "c" and np.count_nonzero(lost := ~xp.isfinite(powers) | (powers == 0)):
         # NumPy multiplies out whole powers, which may leave the range on the way.
         lost &= xp.isfinite(x1) & (x1 != 0)
         return _amend(xp, powers, lost, lambda a, b: xp.exp(b * xp.log(a)), x1, x2)

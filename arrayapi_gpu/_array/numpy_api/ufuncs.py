@@ -100,6 +100,9 @@ def _on_device(
 
 
 def _outer(xp: Any, a: Any, b: Any) -> tuple[Any, Any]:
+    # Only in newer versions of NumPy does a Python scalar take the other operand's dtype here.
+    if {type(a), type(b)} & {int, float, complex} and np.add.outer(np.int8(0), 0).itemsize == 1:
+        return a, b
     a, b = xp.asarray(a), xp.asarray(b)
     return a[..., *[None] * b.ndim], b
 
