@@ -132,7 +132,7 @@ CALLS = {
         *("x[1:]", "m[3]", "m[1:, ::2]", "m[..., None]", "x[3]", "m[2, 3]", "m.T", "m.mT"),
         *("out[3] = 1", "grid[2, 3] = one", "x.item(3)", "next(iter(x))", "len(x)", "x[at[0]]"),
         *_each("$(one)", "bool int float complex operator.index"),
-        *("format(one, '9')", "round(one[()])", "repr(m[:40, :40])", "str(m[:40, :40])"),
+        *("format(one, '9')", "round(one[()])", "repr(m)", "str(x)"),
         *("xp.real(x)", "xp.imag(x)", "xp.flip(x)", "xp.reshape(m, (1, -1))", "xp.transpose(m)"),
         *("xp.expand_dims(x, axis=0)", "xp.broadcast_to(x, (2, n))", "xp.matrix_transpose(m)"),
         *("xp.permute_dims(m, (1, 0))", "xp.moveaxis(m, 0, 1)", "xp.squeeze(m[:1], axis=0)"),

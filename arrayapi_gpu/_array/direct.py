@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._graph.eager import EagerTensor
+from arrayapi_gpu._graph.eager import EagerTensor, safe_to_copy
 
 PLAIN_TYPES = frozenset((int, slice, type(None), type(...)))
 _REFUSALS = (IndexError, OverflowError, TypeError, ValueError)
@@ -38,7 +38,8 @@ def put(x: EagerTensor, key: tuple[Any, ...], value: Any) -> bool:
     try:
         source = value.array if is_tensor else dt.element(value, x.dtype)
         if PLAIN_TYPES.issuperset(map(type, key)):
-            x.array[key if ... in key else (*key, ...)] = source
+            target = x.array[key if ... in key else (*key, ...)]
+            target[...] = safe_to_copy(source, target) if type(value) is EagerTensor else source
             return True
         if (items := _with_arrays(x, key)) is None or not source.size:
             return False

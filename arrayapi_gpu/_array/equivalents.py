@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu._array.shortcuts import only_if
-from arrayapi_gpu._layout import as_shape
+from arrayapi_gpu._layout import as_ints, as_shape
 
 Array: TypeAlias = NDArray[Any]
 
@@ -45,9 +45,10 @@ def repeat(x: Array, repeats: Any, axis: int | None = None) -> Array:
     return x.repeat(repeats, axis)
 
 
-def roll(x: Array, shift: int, *, axis: int | None = None) -> Array:
-    only_if(type(shift) is int and abs(shift) < 2**63)
-    return np.roll(x, shift, axis)
+def roll(x: Array, shift: Any, *, axis: Any = None) -> Array:
+    shifts = as_ints(shift, "shift")
+    only_if(max(map(abs, shifts)) < 2**63 and (axis is not None or len(shifts) == 1))
+    return np.roll(x, shifts, axis)
 
 
 def tile(x: Array, repetitions: Any) -> Array:

@@ -58,6 +58,13 @@ def _runs_backwards(array: NDArray[Any]) -> bool:
     return not array.flags.forc and min(array.strides) < 0
 
 
+def safe_to_copy(source: NDArray[Any], target: NDArray[Any]) -> NDArray[Any]:
+    """Return `source`, or a copy if NumPy could overwrite some of it before reading it."""
+    # Along one axis NumPy only chooses a direction, which is enough if the steps are equal.
+    at_risk = target.ndim == 1 and source.strides != target.strides
+    return source.copy() if at_risk and np.may_share_memory(source, target) else source
+
+
 class EagerTensor(Tensor):
     __slots__ = ("array", "xp")
 
@@ -150,7 +157,7 @@ class EagerTensor(Tensor):
         if not isinstance(value, EagerTensor):
             self.array[...] = dt.element(value, self.dtype)
         else:
-            self.array[...] = value._converted(self.dtype)
+            self.array[...] = safe_to_copy(value._converted(self.dtype), self.array)
 
     def _check_writable(self) -> None:
         if not self.array.flags.writeable:

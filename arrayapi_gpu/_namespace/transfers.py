@@ -11,6 +11,7 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import host_array
 from arrayapi_gpu._array import GPUArray, Operand, wrap
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.eager import safe_to_copy
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import transfer
@@ -50,9 +51,9 @@ def copyto(dst: GPUArray | NDArray[Any], src: Operand, /) -> None:
 
 def _copy_to_host(dst: NDArray[Any], src: Any) -> None:
     if not isinstance(src, GPUArray):
-        np.copyto(dst, src)
+        np.copyto(dst, safe_to_copy(src, dst) if isinstance(src, np.ndarray) else src)
     elif not isinstance(tensor := src._tensor, LazyTensor):
-        np.copyto(dst, tensor.to_host(share=True))
+        np.copyto(dst, safe_to_copy(tensor.to_host(share=True), dst))
     else:
         alike = (dst.shape, dst.dtype) == (src.shape, src.dtype) and type(dst) is np.ndarray
         # Memory that the host can reach may be the very memory of `dst`.
