@@ -115,7 +115,7 @@ class Sharing(Arrays):
     @rule()
     def lend(self) -> None:
         if isinstance(self.device._driver, OpenCLDriver):
-            ours, model = self.nonempty()
+            ours, model = self.writable(self.nonempty())
             self.keep(from_pyopencl(to_pyopencl(ours), device=self.device), model)
 
     @rule()
