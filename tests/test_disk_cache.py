@@ -7,11 +7,14 @@ import signal
 import stat
 from concurrent.futures import ProcessPoolExecutor
 
+import numpy as np
 import pytest
 
 import arrayapi_gpu as xp
 from arrayapi_gpu import _settings
+from arrayapi_gpu._graph import executor
 from arrayapi_gpu._runtime import disk_cache
+from arrayapi_gpu._runtime.building import Builder
 
 SOURCE = "kernel void fill(global int *out) { *out = 7; }"
 
@@ -143,3 +146,24 @@ def test_many_processes_write_at_once(folder):
     with ProcessPoolExecutor(3, multiprocessing.get_context("spawn")) as pool:
         seen = set().union(*pool.map(scribble, [folder.parent] * 3, range(3)))
     assert set() < seen - {None} <= {bytes([writer]) * 20_000 for writer in range(3)}
+
+
+def test_a_plans_kernels_compile_together_and_load_singly(best_device, folder, monkeypatch):
+    runtime, sources = best_device._runtime, []
+    compile_now = runtime.driver.compile
+
+    def counted(source, name):
+        sources.append(source)
+        return compile_now(source, name)
+
+    def forget():
+        executor._prepare.cache_clear()
+        monkeypatch.setattr(runtime, "programs", Builder(runtime.driver, runtime.schedule).programs)
+
+    monkeypatch.setattr(runtime.driver, "compile", counted)
+    x = xp.asarray(np.arange(300_000))
+    forget()
+    assert int(xp.sum(x - xp.max(x))) == -299_999 * 150_000
+    forget()
+    assert int(xp.max(x)) == 299_999
+    assert [source.count("\nkernel ") > 2 for source in sources] == [True]

@@ -109,7 +109,7 @@ def test_a_failure_of_any_driver_call(each_schedule, step, monkeypatch):
     runtime = each_schedule._runtime
     program_type = type(runtime.build("kernel void nothing() {}", "nothing"))
     targets = [
-        (runtime, "program"),
+        (runtime, "programs"),
         (runtime.pool, "allocate"),
         (runtime.driver, "copy"),
         (runtime.driver, "synchronize"),

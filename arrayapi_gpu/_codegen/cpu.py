@@ -12,8 +12,9 @@ from functools import partial
 from typing import ClassVar
 
 from arrayapi_gpu import _ir as ir
+from arrayapi_gpu._codegen import library
 from arrayapi_gpu._codegen.emitter import Emitter
-from arrayapi_gpu._codegen.schedule import Geometry, Schedule
+from arrayapi_gpu._codegen.schedule import KERNEL_NAME, Geometry, Schedule
 from arrayapi_gpu._codegen.stages import Stage, stages
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._ops.op import resolve
@@ -27,6 +28,7 @@ _INTERLEAVED_BYTES, _SHORT_TURN = 256, 16
 # What one stage hands to the next, for each value.
 _STAGED_BYTES = 512
 _CACHE_LINE, _PREFETCH_BYTES = 64, 2048
+_OWN_TYPES = re.compile(r"\b(index_t|Sizes|Scalars)\b")
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
 
@@ -54,6 +56,16 @@ class CpuSchedule(Schedule):
 
     def source(self, kernel: ir.Kernel) -> str:
         return _CpuEmitter(kernel, self.own_sizes).source()
+
+    def joint_source(self, kernels: dict[str, ir.Kernel]) -> str:
+        """Return one program that has each kernel under its name."""
+        codes = [
+            _OWN_TYPES.sub(rf"\1_{number}", _CpuEmitter(kernel, self.own_sizes).code()).replace(
+                f" {KERNEL_NAME}(", f" {name}("
+            )
+            for number, (name, kernel) in enumerate(kernels.items())
+        ]
+        return library.with_helpers("\n\n".join(codes), _LANES)
 
     def geometry(self, kernel: ir.Kernel, work: ir.Work, max_group: int) -> Geometry:
         vectors = math.ceil(work.spread / _LANES)
@@ -95,8 +107,8 @@ class _CpuEmitter(Emitter):
         if not kernel.grid:
             self.emit_all(kernel.body)
             return
-        self.line("const index_t first = get_global_id(1) * size.points_per_item;")
-        self.line("const index_t last = min(first + size.points_per_item, size.points);")
+        self.line("const index_t first = get_group_id(1) * size.points_per_item;")
+        self.line("const index_t last = LESSER(first + size.points_per_item, size.points);")
         with self.block("for (index_t point = first; point < last; point++)"):
             self.line("index_t rest = point;")
             self.emit_unravel("rest", kernel.grid)
@@ -105,8 +117,8 @@ class _CpuEmitter(Emitter):
     def emit_lane_loop(self, loop: ir.Loop) -> None:
         (first, end), i = self.bounds(loop), loop.variable
         if loop.kind is ir.LoopKind.SPREAD:
-            first = "get_global_id(0) * size.lanes_per_item"
-            end = f"min({i} + size.lanes_per_item, {end})"
+            first = "get_group_id(0) * size.lanes_per_item"
+            end = f"LESSER({i} + size.lanes_per_item, {end})"
         with self.block(f"for (index_t {i} = {first}, end = {end}; {i} < end;)"):
             pieces = stages(loop.body)
             if (ways := _ways_to_interleave(loop)) > 1:
@@ -132,7 +144,7 @@ class _CpuEmitter(Emitter):
         slots = _STAGED_BYTES // (_LANES * widest)
         for name, dtype in handed.items():
             self.line(f"{self.type(dtype)} {name}_staged[{slots}];")
-        self.line(f"const index_t start = {i}, stop = min(start + {slots * _LANES}, end);")
+        self.line(f"const index_t start = {i}, stop = LESSER(start + {slots * _LANES}, end);")
         for stage in pieces:
             self.line(f"{i} = start;")
             self.line("#pragma nounroll")

@@ -53,6 +53,10 @@ class Emitter(Writer, ABC):
         return source
 
     def source(self) -> str:
+        return library.with_helpers(self.code(), self.width)
+
+    def code(self) -> str:
+        """Write the kernel and its types, but not the helpers that it calls."""
         kernel = self.kernel
         self.line(f"typedef {self.expand('$S', kernel.index_dtype)} index_t;")
         self.line(
@@ -73,7 +77,7 @@ class Emitter(Writer, ABC):
         listed = ",".join(f"\n        {parameter}" for parameter in parameters)
         with self.block(f"\nkernel {self.attributes}void {KERNEL_NAME}({listed})"):
             self.emit_grid()
-        return library.with_helpers("\n".join(self.lines), self.width)
+        return "\n".join(self.lines)
 
     def emit_all(self, statements: Iterable[ir.Statement]) -> None:
         for statement in statements:
@@ -167,7 +171,10 @@ class Emitter(Writer, ABC):
         if loop.chunk is None:
             return "0", self.size(loop.extent)
         chunk = self.size(loop.chunk)
-        return f"{ir.PART} * {chunk}", f"min(({ir.PART} + 1) * {chunk}, {self.size(loop.extent)})"
+        return (
+            f"{ir.PART} * {chunk}",
+            f"LESSER(({ir.PART} + 1) * {chunk}, {self.size(loop.extent)})",
+        )
 
     def size(self, size: ir.Size) -> str:
         return f"size.{size}" if isinstance(size, str) else str(size)

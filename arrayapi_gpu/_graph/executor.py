@@ -13,6 +13,7 @@ from arrayapi_gpu._graph.planning.terms import Term
 from arrayapi_gpu._graph.snapshot import Key, snapshot
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
+from arrayapi_gpu.backends import Program
 
 # Held while nodes are evaluated or overwritten. Recording does not need it.
 lock = _forks.global_lock()
@@ -20,18 +21,21 @@ lock = _forks.global_lock()
 _MAX_PLANS = 1024
 
 
+def _allocated(launch: Launch) -> list[Term]:
+    return [term for term in launch.outputs if not isinstance(term.form, Write)]
+
+
 class _Step:
     """A launch with all that can be worked out beforehand. Terms are known by their numbers."""
 
-    def __init__(self, launch: Launch, runtime: KernelRuntime, scratch: Iterable[Term]) -> None:
-        outputs = [term for term in launch.outputs if not isinstance(term.form, Write)]
-        for term in outputs:
-            runtime.check_storable(term.shape, term.dtype, term.nbytes)
-        self.program = runtime.program(launch.kernel)
+    def __init__(
+        self, launch: Launch, program: Program, runtime: KernelRuntime, scratch: Iterable[Term]
+    ) -> None:
+        self.program = program
         max_group = self.program.max_group_size
         geometry = runtime.schedule.geometry(launch.kernel, launch.work, max_group)
         self.global_size, self.local_size = geometry.global_size, geometry.local_size
-        self.allocations = [(term.number, term.nbytes) for term in outputs]
+        self.allocations = [(term.number, term.nbytes) for term in _allocated(launch)]
         self.buffers = [term.number for term in launch.buffers]
         self.releases = [term.number for term in scratch]
         self.sizes = [*launch.sizes, *geometry.sizes]
@@ -68,11 +72,15 @@ class _Prepared(NamedTuple):
 @lru_cache(_MAX_PLANS)
 def _prepare(runtime: KernelRuntime, key: Key) -> _Prepared:
     planned = plan(key, runtime.schedule, runtime.max_array_bytes)
+    for launch in planned.launches:
+        for term in _allocated(launch):
+            runtime.check_storable(term.shape, term.dtype, term.nbytes)
+    programs = runtime.programs([launch.kernel for launch in planned.launches])
     last_use = {term: n for n, launch in enumerate(planned.launches) for term in launch.buffers}
     scratch = {term: last_use[term] for term in last_use.keys() - planned.kept if term.stored}
     return _Prepared(
         [
-            _Step(launch, runtime, [term for term in launch.buffers if scratch.get(term) == n])
+            _Step(launch, programs[n], runtime, [t for t in launch.buffers if scratch.get(t) == n])
             for n, launch in enumerate(planned.launches)
         ],
         [None] * (max(term.number for term in last_use) + 1 - len(key.forms)),

@@ -1,27 +1,26 @@
 """What a kernel device owns: its schedule, its memory and its compiled kernels."""
 
+import ctypes
 import math
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _forks
-from arrayapi_gpu import _ir as ir
-from arrayapi_gpu._codegen import KERNEL_NAME, PADDING, CpuSchedule, GpuSchedule, Schedule
+from arrayapi_gpu._codegen import PADDING, CpuSchedule, GpuSchedule, Schedule
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._errors import CompileError
 from arrayapi_gpu._layout import Shape
-from arrayapi_gpu._pointers import HostPtr
-from arrayapi_gpu._runtime import disk_cache
+from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
+from arrayapi_gpu._runtime.building import Builder
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.pool import Buffer, Pool
-from arrayapi_gpu.backends import KernelDriver, Program
+from arrayapi_gpu.backends import KernelDriver
 
-_MAX_PROGRAMS = 1024
+# The host copies this much in less time than a driver takes to queue a copy.
+_QUICK_COPY_BYTES = 256 << 10
 
 
 class KernelRuntime:
@@ -37,7 +36,8 @@ class KernelRuntime:
         self.schedule: Schedule = kind(info.compute_units, info.cache_bytes)
         # The pool rounds a request up by an eighth at most.
         self.max_array_bytes = (info.max_allocation_bytes - PADDING) * 8 // 9
-        self.program = lru_cache(_MAX_PROGRAMS)(self._generate)
+        builder = Builder(driver, self.schedule)
+        self.build, self.programs = builder.build, builder.programs
         # Each raises if work that was queued earlier has failed. It runs once.
         self.deferred_checks: dict[object, Callable[[], None]] = {}
 
@@ -57,27 +57,6 @@ class KernelRuntime:
         finally:
             self.deferred_checks.update(checks)
 
-    def _generate(self, kernel: ir.Kernel) -> Program:
-        return self.build(self.schedule.source(kernel), KERNEL_NAME)
-
-    def build(self, source: str, name: str) -> Program:
-        """Load the kernel from the disk cache, or compile it and put it there."""
-        driver, info = self.driver, self.driver.info
-        target = (info.platform, info.name, info.driver_version, info.supports_float64)
-        key = repr((target, driver.build_options, name, source))
-        if (binary := disk_cache.read(key)) is not None:
-            with suppress(CompileError):
-                program = driver.load(binary, name)
-                counters.kernels_loaded += 1
-                return program
-        program = driver.compile(source, name)
-        counters.kernels_compiled += 1
-        disk_cache.write(key, binary := program.binary())
-        # On Intel's runtime a program holds 3 MB as compiled, and 0.5 MB as loaded.
-        with suppress(CompileError):
-            return driver.load(binary, name)
-        return program
-
     def allocate(self, shape: Shape, dtype: DType) -> Buffer:
         self.check_process()
         nbytes = math.prod(shape) * dtype.itemsize
@@ -95,12 +74,23 @@ class KernelRuntime:
         """Copy a C-contiguous array to the device."""
         buffer = self.allocate(array.shape, array.dtype)
         if array.size:
-            self.driver.copy(buffer.pointer, HostPtr.of(array), array.nbytes)
+            self._transfer(buffer.pointer, HostPtr.of(array), array.nbytes)
             counters.bytes_to_device += array.nbytes
         return buffer
 
     def download(self, buffer: Buffer, offset: int, array: NDArray[Any]) -> None:
         """Fill a C-contiguous array with the elements from number `offset` on."""
         source = buffer.pointer + offset * array.itemsize if offset else buffer.pointer
-        self.driver.copy(HostPtr.of(array), source, array.nbytes)
+        self._transfer(HostPtr.of(array), source, array.nbytes)
         counters.bytes_to_host += array.nbytes
+
+    def _transfer(self, target: PtrOrZePtr[Any], source: PtrOrZePtr[Any], nbytes: int) -> None:
+        if nbytes <= _QUICK_COPY_BYTES and self.driver.info.shares_host_memory:
+            self.driver.synchronize()
+            ends = [
+                self.driver.host_pointer(each) if isinstance(each, ZePtr) else each
+                for each in (target, source)
+            ]
+            ctypes.memmove(ends[0].address, ends[1].address, nbytes)
+        else:
+            self.driver.copy(target, source, nbytes)

@@ -38,6 +38,7 @@ class OpenCLDriver:
         self.queuing: threading.RLock = threading.RLock()
         self._queue: cl.CommandQueue | None = None
         self._priority: Priority = "normal"
+        self._last_loaded: tuple[bytes, Any] = b"", None
 
     @property
     def queue(self) -> cl.CommandQueue:
@@ -147,7 +148,14 @@ class OpenCLDriver:
         return self._build(name, source)
 
     def load(self, binary: bytes, name: str) -> "OpenCLProgram":
-        return self._build(name, [self.device], [binary])
+        # The kernels of one binary are loaded in turn.
+        last_binary, last = self._last_loaded
+        if last is not None and binary == last_binary:
+            with suppress(cl.Error):
+                return OpenCLProgram(self, last, cl.Kernel(last, name))
+        loaded = self._build(name, [self.device], [binary])
+        self._last_loaded = binary, loaded._program
+        return loaded
 
     def _build(self, name: str, *code: Any) -> "OpenCLProgram":
         program = None
@@ -260,6 +268,7 @@ def _describe(device: cl.Device, discrete: bool, float64: bool, fine_grained: bo
         supports_unified=shares_host_memory or fine_grained,
         cache_bytes=common.CACHE_PER_CORE * device.max_compute_units,
         speed=speed,
+        loads_quickly=kind == "cpu",
     )
 
 

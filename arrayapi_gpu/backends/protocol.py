@@ -32,6 +32,8 @@ class DeviceInfo:
     cache_bytes: int = 0
     # The higher, the better the device is as a default among those of its kind.
     speed: float = 0
+    # Whether binaries are machine code, so that loading one kernel of several costs little.
+    loads_quickly: bool = False
 
     @property
     def rank(self) -> tuple[int, float]:

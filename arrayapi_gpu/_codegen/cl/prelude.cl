@@ -7,6 +7,7 @@
 #define TRUTH(test) ((char)-(test))
 #define ANY(test) (test)
 #define RARELY(test) (test)
+#define LESSER min
 #define IS_INF(x) (fabs(x) == INFINITY)
 #define IS_FINITE(x) (fabs(x) < INFINITY)
 
@@ -22,5 +23,7 @@
 // One huge float sends all of PoCL's lanes down another path, which changes their last bits.
 #define IS_HUGE(x) (fabs(x) >= 0x1p23f)
 #define BY_SIZE(f, type, x) (IS_HUGE(x) ? f(x) : f(IS_HUGE(x) ? (type)0 : x))
+// A call to `min` would add milliseconds to each compile.
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define PREFETCH(p, bytes) __builtin_prefetch((global const char *)(p) + bytes)
 #define LANE (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
