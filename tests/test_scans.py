@@ -152,3 +152,9 @@ def test_bad_repeats(device):
     for counts in (1.5, xp.ones(3)):
         with pytest.raises(TypeError, match="integer"):
             xp.repeat(x, counts)
+
+
+def test_work_groups_that_run_together_keep_their_local_memory_apart(every_device):
+    values = np.arange(200_000) % 97
+    x, expected = xp.asarray(values), values.cumsum()
+    assert all(np.array_equal(xp.asnumpy(xp.cumulative_sum(x)), expected) for _ in range(100))

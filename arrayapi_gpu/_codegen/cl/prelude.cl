@@ -2,7 +2,8 @@
 
 //: prelude b scalar
 #pragma OPENCL FP_CONTRACT OFF
-#define HELPER static inline
+// PoCL lets work-groups share the local memory that is passed to a function it has not inlined.
+#define HELPER static inline __attribute__((always_inline))
 #define TO(type, x) ((type)(x))
 #define TRUTH(test) ((char)-(test))
 #define ANY(test) (test)
