@@ -105,6 +105,22 @@ print(float(xp.sum(y)))
     assert run_script(tmp_path, code, kernel_device) == ["True"] * 7 + ["3", "5.0"]
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this system")
+def test_a_forked_pool_reports_the_refusal_and_lives_on(each_schedule, tmp_path):
+    code = """
+import multiprocessing, operator
+x = xp.asarray([1.0, 2.0])
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    for use in (xp.square, xp.sum, xp.sort, xp.asnumpy, operator.itemgetter(0), repr):
+        try:
+            pool.apply_async(use, (x,)).get(60)
+        except xp.DeviceError as error:
+            print("spawn" in str(error))
+    print(pool.apply_async(len, (x,)).get(60))
+"""
+    assert run_script(tmp_path, code, each_schedule) == ["True"] * 6 + ["2"]
+
+
 def test_pools_of_fresh_processes_take_and_return_arrays(best_device, tmp_path):
     code = """
 import multiprocessing
