@@ -269,3 +269,24 @@ def test_searchsorted_for_a_scalar(each_path):
     source = np.array([1, 2, 2, 255], np.uint8)
     for value in (2, 2.5, -1, 300):
         same(xp.searchsorted(xp.asarray(source), value), np.asarray(source.searchsorted(value)))
+
+
+@pytest.mark.parametrize("width", [2, 7])
+def test_many_narrow_rows(shared_device, width):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(-40_001, 40_001, 50_003)
+    source = rng.random((40_001, width), np.float32)
+    keys = [rows, (slice(None), np.array([1, 0, 1])), (rows[:, None], np.array([1, 1]))]
+    for key in [*keys, (rows, slice(None, None, -1)), rows[:50_000].reshape(-1, 2) % 50]:
+        x, expected = xp.asarray(source, copy=True), source.copy()
+        np.testing.assert_array_equal(x[key], source[key])
+        values = rng.random(source[key].shape, np.float32)
+        x[key] = expected[key] = values
+        np.testing.assert_array_equal(x, expected)
+
+
+@pytest.mark.parametrize("share", [0.00002, 0.002, 0.998, 1])
+def test_masks_that_are_nearly_uniform(shared_device, share):
+    mask, source = np.random.default_rng(0).random(300_007) < share, np.arange(300_007, dtype="f4")
+    np.testing.assert_array_equal(xp.asarray(source)[xp.asarray(mask)], source[mask])
+    np.testing.assert_array_equal(xp.nonzero(xp.asarray(mask))[0], np.flatnonzero(mask))

@@ -113,6 +113,15 @@ def test_integers_that_take_few_values(best_device, dtype, low, high):
     check(x, descending=True)
 
 
+def test_rows_that_are_nearly_sorted(shared_device):
+    rows = np.repeat(np.arange(-70_000, 70_000, dtype=np.float32), 2).reshape(2, -1)
+    rows[1, 0] = -0.0
+    check(xp.asarray(rows))
+    for last in (np.nan, -1):
+        rows[1, -2] = last
+        check(xp.asarray(rows))
+
+
 def test_counting_on_every_runtime(shared_device):
     check(xp.asarray(np.random.default_rng(4).integers(-300, 300, 99_999, np.int16)))
 

@@ -53,28 +53,38 @@ def compress(x: Tensor, mask: Tensor) -> Tensor:
     return gather(x, 0, nonzero(mask)) if flat is None else gather(flat, 0, [flat_nonzero(mask)])
 
 
+def _count(mask: Tensor, cut: scan.Cut) -> tuple[Tensor, int]:
+    """Return the `counts` of `cl/compact.cl`, and how many elements are selected in all."""
+    if partition.is_cpu(mask.device):
+        counts = LazyTensor.empty(mask.device, (cut.parts,), dt.int64)
+        kernel, sizes = _kernel(mask.device, "count_by_item", 1), longs(cut.length, cut.span)
+        launch(kernel, (cut.parts,), (1,), outputs=[counts], inputs=[mask], values=sizes)
+        return counts, sum(counts.to_host().tolist())
+    counts = scan.totals(table.SUM, mask, cut, dt.int64)
+    if cut.parts > 1:
+        counts = scan.scan(table.SUM, counts, 0, dt.int64)
+    return counts, counts.select([cut.parts - 1]).to_host().item()
+
+
 def _compact(mask: Tensor, x: Tensor | None) -> Tensor:
     device, length = mask.device, math.prod(mask.shape)
     dtype = dt.int64 if x is None else x.dtype
     if length == 0:
         return type(mask).empty(device, (0,), dtype)
     mask, cut = partition.dense(mask), scan.cut_lines(device, 1, length, 1, dt.int64)
-    ends = scan.totals(table.SUM, mask, cut, dt.int64)
-    if cut.parts > 1:
-        ends = scan.scan(table.SUM, ends, 0, dt.int64)
-    count = ends.select([cut.parts - 1]).to_host().item()
+    counts, count = _count(mask, cut)
     result = type(mask).empty(device, (count,), dtype)
     if count:
         name = "compact_by_item" if partition.is_cpu(device) else "compact_by_group"
         kernel = _kernel(device, name, dtype.itemsize, positions=x is None)
         group = 1 if partition.is_cpu(device) else min(MAX_GROUP, kernel.max_group_size)
-        source, layout = partition.strided(ends if x is None else x)
+        source, layout = partition.strided(counts if x is None else x)
         launch(
             kernel,
             (cut.parts * group,),
             (group,),
             outputs=[result],
-            inputs=[mask, ends, source],
+            inputs=[mask, counts, source],
             values=longs(layout.offset, length, cut.span),
         )
     return result
@@ -107,7 +117,7 @@ def repeat(x: Tensor, counts: Tensor, axis: int) -> Tensor:
     return gather(x, axis, [owners])
 
 
-def _kernel(device: Device, name: str, width: int, *, positions: bool) -> Program:
+def _kernel(device: Device, name: str, width: int, *, positions: bool = False) -> Program:
     return program(
         device,
         "compact",

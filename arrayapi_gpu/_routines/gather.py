@@ -31,8 +31,8 @@ from arrayapi_gpu.backends import Program
 _USUAL_RANK = 3
 # Claims are made with 32-bit atomics, the only ones that every GPU has.
 _MAX_CLAIMS = 2**31
-# A CPU's cores share a scatter of single elements only if its target is beyond their own caches.
-_WORTH_BANDING_BYTES = 1 << 21
+# On a CPU, shorter rows cost more to start than to move.
+_NARROW = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,7 +214,7 @@ def _walk(selection: _Selection, other: Layout) -> _Walk:
 
 
 def _kernel(name: str, index: Tensor, width: int, rank: int) -> Program:
-    names = {"NAME": name, "ELEMENT": MOVED_AS[width], "RANK": str(rank)}
+    names = {"NAME": name, "ELEMENT": MOVED_AS[width], "RANK": str(rank), "NARROW": str(_NARROW)}
     return program(index.device, "gather", name, index.dtype, **names)
 
 
@@ -240,7 +240,7 @@ def _scatter_runs(
     unit = 1 if distinct else math.prod(axis.extent for axis in axes[: last_indexed + 1])
     (runs,), _, units_each = partition.spread(kernel, device, walk.size // unit, unit)
     bands = 1
-    if runs == 1 and (not axes[0].in_index or selection.extent * width > _WORTH_BANDING_BYTES):
+    if runs == 1 and not axes[0].in_index and axes[0].extent >= _NARROW:
         bands = min(partition.cpu_items(device, walk.size), device._driver.info.compute_units)
     sizes = (walk.struct, np.int64(units_each * unit))
     launch(kernel, (runs, bands), (1, 1), outputs=[x], inputs=[values, index], values=sizes)

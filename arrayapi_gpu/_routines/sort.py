@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._graph.dispatch import apply, full, reshape
+from arrayapi_gpu._graph.dispatch import apply, full, positions, reduce, reshape
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
@@ -15,6 +15,9 @@ from arrayapi_gpu._routines.counting_sort import countable_values, counting_sort
 from arrayapi_gpu._routines.gather import gather
 from arrayapi_gpu._routines.merge_sort import merge_sort
 from arrayapi_gpu._routines.partition import is_cpu
+
+# Sorting this many elements takes many times as long as reading back whether it is needed.
+_WORTH_CHECKING = 1 << 18
 
 
 def sort(x: Tensor, axis: int, *, descending: bool = False) -> Tensor:
@@ -44,7 +47,7 @@ def _sort_rows(x: Tensor) -> Tensor:
         return merge_sort(x, with_order=False)[0]
     if values := countable_values(x):
         return counting_sort(x, values, positions=False)
-    return host_sort.sort_rows(x)
+    return x.astype(x.dtype) if _ascends(x) else host_sort.sort_rows(x)
 
 
 def _argsort_rows(x: Tensor) -> Tensor:
@@ -52,7 +55,18 @@ def _argsort_rows(x: Tensor) -> Tensor:
         return merge_sort(x, with_order=True)[1]
     if values := countable_values(x):
         return counting_sort(x, values, positions=True)
+    if _ascends(x):
+        return positions(x.device, x.shape, 1).broadcast_to(x.shape).astype(dt.int64)
     return host_sort.argsort_rows(x)
+
+
+def _ascends(x: Tensor) -> bool:
+    """Whether the rows of a large matrix are sorted already, as they often are."""
+    if x.dtype.kind == "c" or math.prod(x.shape) < _WORTH_CHECKING:
+        return False
+    rows, columns = map(range, x.shape)
+    rises = apply(table.LESS_EQUAL, x.select([rows, columns[:-1]]), x.select([rows, columns[1:]]))
+    return bool(reduce(table.ALL, rises, (0, 1), False, dt.bool_).to_host())
 
 
 def _along(

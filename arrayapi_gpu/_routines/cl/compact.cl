@@ -1,6 +1,7 @@
 // Keeping what a mask selects, and its opposite, repeating.
 //
-// The mask is cut into parts of `span` elements, and `ends` says where each one's results end.
+// The mask is cut into parts of `span` elements, and `counts` says how many each one selects: on
+// a GPU, together with those before it.
 // What is kept is an element of `x` or, with POSITIONS, its position.
 
 typedef $ELEMENT element;
@@ -12,19 +13,47 @@ typedef $ELEMENT element;
 #define KEPT(at) x[offset + (at)]
 #endif
 
-#define ARGUMENTS                                                                    \
-    global element *restrict out, global const uchar *mask, global const long *ends, \
+#define ARGUMENTS                                                                      \
+    global element *restrict out, global const uchar *mask, global const long *counts, \
     global const element *x, long offset, long length, long span
 
+#if KERNEL_count_by_item
+// Counting blocks in a narrow type takes more lanes at once.
+kernel __attribute__((vec_type_hint(float16))) void count_by_item(
+    global long *counts, global const uchar *mask, long length, long span
+) {
+    const long part = get_global_id(0), stop = min((part + 1) * span, length);
+    long count = 0;
+    for (long at = part * span; at < stop;) {
+        const int block = min(stop - at, 1L << 15);
+        ushort found = 0;
+        for (int i = 0; i < block; i++) found += mask[at + i] != 0;
+        count += found;
+        at += block;
+    }
+    counts[part] = count;
+}
+#endif
+
 #if KERNEL_compact_by_item
+typedef ulong2 __attribute__((aligned(1))) sixteen_bytes;
+
 // Every element is stored, and stays only if it is selected, so there is no branch to mispredict.
 // Stopping at the last selected one keeps those stores out of the next part's results.
 kernel __attribute__((vec_type_hint(float16))) void compact_by_item(ARGUMENTS) {
-    const long part = get_global_id(0), end = ends[part], stop = min((part + 1) * span, length);
-    long next = part ? ends[part - 1] : 0, at = part * span;
+    const long part = get_global_id(0), stop = min((part + 1) * span, length);
+    long next = 0, at = part * span;
+    for (long earlier = 0; earlier < part; earlier++) next += counts[earlier];
+    const long end = next + counts[part];
     for (; at + 16 <= stop && next + 16 <= end; at += 16) {
-        const ulong2 block = as_ulong2(vload16(0, mask + at));
+        const ulong2 block = *(global const sixteen_bytes *)(mask + at);
         if ((block.x | block.y) == 0) continue;
+        if ((block.x & block.y) == 0x0101010101010101) {
+#pragma unroll
+            for (int i = 0; i < 16; i++) out[next + i] = KEPT(at + i);
+            next += 16;
+            continue;
+        }
 #pragma unroll
         for (int i = 0; i < 16; i++) {
             out[next] = KEPT(at + i);
@@ -32,6 +61,7 @@ kernel __attribute__((vec_type_hint(float16))) void compact_by_item(ARGUMENTS) {
         }
     }
     for (; at < stop && next < end; at++) {
+        while (at + 16 < stop && !any(*(global const sixteen_bytes *)(mask + at) != 0)) at += 16;
         out[next] = KEPT(at);
         next += mask[at] != 0;
     }
@@ -50,7 +80,7 @@ kernel void compact_by_group(ARGUMENTS) {
     local ushort selected[$MAX_GROUP * RUN];
     const int lane = get_local_id(0), lanes = get_local_size(0);
     const long part = get_group_id(0), stop = min((part + 1) * span, length);
-    long next = part ? ends[part - 1] : 0;
+    long next = part ? counts[part - 1] : 0;
     for (long start = part * span; start < stop; start += lanes * RUN) {
         const int first = lane * RUN, last = min((long)first + RUN, stop - start);
         int count = 0, total;

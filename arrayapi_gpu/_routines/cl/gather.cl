@@ -44,50 +44,67 @@ HELPER offsets locate(const walk *w, long point) {
 
 #if KERNEL_gather_runs
 #define ARRAYS global element *restrict other, global const element *restrict indexed
-#define MOVE(in_indexed, in_other) other[in_other] = indexed[in_indexed]
-#define BANDED false
+#define SOURCE(in_indexed, in_other) indexed[in_indexed]
+#define TARGET(in_indexed, in_other) other[in_other]
+#define POINTERS other, indexed
+#define WRITES false
 #else
 #define ARRAYS global element *restrict indexed, global const element *restrict other
-#define MOVE(in_indexed, in_other) indexed[in_indexed] = other[in_other]
-#define BANDED (get_global_size(1) > 1)
+#define SOURCE(in_indexed, in_other) other[in_other]
+#define TARGET(in_indexed, in_other) indexed[in_indexed]
+#define POINTERS indexed, other
+#define WRITES true
 #endif
+#define MOVE(in_indexed, in_other) TARGET(in_indexed, in_other) = SOURCE(in_indexed, in_other)
 #define BATCH 256
+// Elements of an array that is larger than caches are fetched this many points ahead.
+#define AHEAD 48
+#define CACHED_BYTES (1 << 24)
 
-// Where positions may repeat, several work-items take the same points and each keeps to its own
+#define EACH_OF_FOUR(k) _Pragma("unroll") for (int k = 0; k < 4; k++)
+#define PLACE(i) \
+    (at.indexed + (i) * by.indexed + position(index, at.index + (i) * by.index, extent) * step)
+
+HELPER __attribute__((always_inline)) void move_points(
+    ARRAYS, global const $T *index, long extent, long step, offsets at, offsets by, long count
+) {
+    const bool is_far = extent * abs(step) * sizeof(element) > CACHED_BYTES;
+    long i = 0;
+    // Loads come before stores, since some processors hold a load back behind a store's address.
+    for (; i + 4 <= count; i += 4) {
+        long places[4];
+        element moved[4];
+        EACH_OF_FOUR(k) places[k] = PLACE(i + k);
+        if (is_far && i + AHEAD + 4 <= count)
+            EACH_OF_FOUR(k) __builtin_prefetch((void *)(size_t)(indexed + PLACE(i + AHEAD + k)));
+        EACH_OF_FOUR(k) moved[k] = SOURCE(places[k], at.other + (i + k) * by.other);
+        EACH_OF_FOUR(k) TARGET(places[k], at.other + (i + k) * by.other) = moved[k];
+    }
+    for (; i < count; i++) MOVE(PLACE(i), at.other + i * by.other);
+}
+
+// Where whole rows may repeat, several work-items take the same rows and each keeps to its own
 // band of positions. Every element then has one writer, which goes through the index in order.
 HELPER __attribute__((always_inline)) void move_row(
-    ARRAYS, global const $T *index, const walk *w, offsets at, long count, long low, ulong band
+    ARRAYS, global const $T *index, const walk *w, offsets at, offsets by, long count, long low,
+    ulong band
 ) {
-    const offsets by = w->axes[0].stride;
     const long extent = w->extent, step = w->step;
     if (by.index == 0) {
         const long chosen = position(index, at.index, extent), row = at.indexed + chosen * step;
-        if (BANDED && (ulong)(chosen - low) >= band) return;
+        if (WRITES && (ulong)(chosen - low) >= band) return;
         if (by.indexed == 1 && by.other == 1)
             for (long i = 0; i < count; i++) MOVE(row + i, at.other + i);
+        else if (WRITES && by.indexed == 1 && by.other == 0)
+            for (long i = 0; i < count; i++) MOVE(row + i, at.other);
         else
             for (long i = 0; i < count; i++) MOVE(row + i * by.indexed, at.other + i * by.other);
-    } else if (BANDED) {
-        // Listing this band's points first avoids a branch that cannot be predicted.
-        for (long start = 0; start < count; start += BATCH) {
-            long mine[BATCH], found = 0;
-            for (long i = start; i < min(start + BATCH, count); i++) {
-                mine[found] = i;
-                found += (ulong)(position(index, at.index + i, extent) - low) < band;
-            }
-            for (long k = 0; k < found; k++) {
-                const long i = mine[k], chosen = position(index, at.index + i, extent);
-                MOVE(at.indexed + chosen * step, at.other + i * by.other);
-            }
-        }
-    } else if (by.indexed == 0 && by.other == 1 && step == 1) {
-        for (long i = 0; i < count; i++)
-            MOVE(at.indexed + position(index, at.index + i, extent), at.other + i);
+    } else if (by.indexed == 0 && by.index == 1 && by.other == 1 && step == 1) {
+        move_points(POINTERS, index, extent, 1, at, (offsets){0, 1, 1}, count);
+    } else if (WRITES && by.indexed == 0 && by.index == 1 && by.other == 0) {
+        move_points(POINTERS, index, extent, step, at, (offsets){0, 1, 0}, count);
     } else {
-        for (long i = 0; i < count; i++) {
-            const long chosen = position(index, at.index + i, extent);
-            MOVE(at.indexed + i * by.indexed + chosen * step, at.other + i * by.other);
-        }
+        move_points(POINTERS, index, extent, step, at, by, count);
     }
 }
 
@@ -99,17 +116,24 @@ kernel __attribute__((vec_type_hint(float16))) void $NAME(
     long point = get_global_id(0) * per_item;
     const long end = min(point + per_item, w.size);
     long column = point % width, row = point / width % height;
+    const offsets across = w.axes[0].stride, down = w.axes[1].stride;
+    // If the index is the same along either axis, writes to one element keep their order.
+    const bool narrow = width < $NARROW && height > width && !(across.index && down.index);
     for (; point < end; row = 0) {
         offsets at = locate(&w, point);
-        for (; row < height && point < end; row++) {
+        while (row < height && point < end) {
+            // A batch of narrow rows is moved a column at a time.
+            const bool batched = narrow && !column && end - point >= width;
+            const long most = min(height - row, (long)BATCH);
+            const long rows = batched ? min(most, (end - point) / width) : 1;
             const long count = min(width - column, end - point);
-#if KERNEL_gather_runs
-            move_row(other, indexed, index, &w, at, count, low, band);
-#else
-            move_row(indexed, other, index, &w, at, count, low, band);
-#endif
-            at = advance(advance(at, w.axes[0].stride, -column), w.axes[1].stride, 1);
-            point += count;
+            for (long line = 0; line < (batched ? width : 1); line++) {
+                move_row(POINTERS, index, &w, advance(at, across, line), batched ? down : across,
+                         batched ? rows : count, low, band);
+            }
+            at = advance(advance(at, across, -column), down, rows);
+            point += rows * count;
+            row += rows;
             column = 0;
         }
     }
