@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from arrayapi_gpu._errors import DeviceError
+from arrayapi_gpu._locks import guarded
 
 
 def in_every_child(action: Callable[[], object]) -> None:
@@ -14,7 +15,7 @@ def in_every_child(action: Callable[[], object]) -> None:
 
 def global_lock() -> "threading.RLock":
     """Return a lock that a child finds free, even if another thread held it at the fork."""
-    lock = threading.RLock()
+    lock = guarded(threading.RLock())
     in_every_child(lambda: lock._at_fork_reinit())  # type: ignore[attr-defined]
     return lock
 

@@ -30,6 +30,7 @@ from arrayapi_gpu._layout import (
     broadcast_shapes,
     check_broadcast,
 )
+from arrayapi_gpu._locks import guarded
 from arrayapi_gpu._namespace import utility
 from arrayapi_gpu._namespace.elementwise import cos, log, sqrt
 from arrayapi_gpu._namespace.output import deliver
@@ -62,7 +63,7 @@ class Generator:
         self._key = int(self._seed.generate_state(1, np.uint64)[0])
         self._device = None if device is None else Device(device)
         self._next_block = 0
-        self._lock = threading.Lock()
+        self._lock = guarded(threading.Lock())
 
     def __repr__(self) -> str:
         return "Generator(Philox4x32-10)" + (f" on {self._device}" if self._device else "")
@@ -71,7 +72,7 @@ class Generator:
         return {name: value for name, value in vars(self).items() if name != "_lock"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        vars(self).update(state, _lock=guarded(threading.Lock()))
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """Return new generators whose streams are independent of each other and of this one."""

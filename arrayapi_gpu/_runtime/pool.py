@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from arrayapi_gpu import _forks
 from arrayapi_gpu._codegen import PADDING
+from arrayapi_gpu._locks import guarded
 from arrayapi_gpu._pointers import ZePtr
 from arrayapi_gpu.backends import Driver
 from arrayapi_gpu.backends.signals import resend_interrupt
@@ -82,7 +83,7 @@ class Pool:
         self._bytes = self._bytes_lent = 0
         self._freeing: _Block | None = None
         self._changing = False
-        self._lock = threading.Lock()
+        self._lock = guarded(threading.Lock())
         _forks.in_every_child(self._lock._at_fork_reinit)  # type: ignore[attr-defined]
         # The thread that took the lock last, and what it allocated while it was holding it.
         self._holder = threading.get_ident()

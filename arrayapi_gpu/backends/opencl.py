@@ -10,6 +10,7 @@ import pyopencl as cl
 
 from arrayapi_gpu import _settings
 from arrayapi_gpu._errors import CompileError, DeviceError
+from arrayapi_gpu._locks import guarded
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu.backends import common
 from arrayapi_gpu.backends.common import ALIGNMENT
@@ -35,7 +36,7 @@ class OpenCLDriver:
         self.build_options = "-w" + (" -cl-fp32-correctly-rounded-divide-sqrt" if exact else "")
         self.guard: common.QueueGuard = common.QueueGuard()
         # Held to queue work that is not waited for, and to change queues.
-        self.queuing: threading.RLock = threading.RLock()
+        self.queuing: threading.RLock = guarded(threading.RLock())
         self._queue: cl.CommandQueue | None = None
         self._priority: Priority = "normal"
         self._last_loaded: tuple[bytes, Any] = b"", None

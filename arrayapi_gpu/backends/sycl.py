@@ -15,6 +15,7 @@ import dpctl.program
 
 from arrayapi_gpu import _settings
 from arrayapi_gpu._errors import CompileError
+from arrayapi_gpu._locks import guarded
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu.backends import common, ocloc, registry
 from arrayapi_gpu.backends.protocol import Argument, DeviceInfo, KernelDriver
@@ -40,7 +41,7 @@ class SyclDriver:
         self.build_options: str = f"{self._options} {'SPIR-V' if self.spirv else 'source'}"
         self.guard: common.QueueGuard = common.QueueGuard()
         self._queue: Queue | None = None
-        self._opening = threading.Lock()
+        self._opening = guarded(threading.Lock())
         # A kernel is loaded right after it is compiled, and dpctl never frees an OpenCL program.
         self._load = lru_cache(1)(self._from_spirv)
 
