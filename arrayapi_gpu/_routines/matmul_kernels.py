@@ -2,21 +2,45 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from arrayapi_gpu._codegen import library
 from arrayapi_gpu._graph.dispatch import reduce
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._ops import table
+from arrayapi_gpu._ops.op import resolve
 from arrayapi_gpu._routines.launching import launch, program
 from arrayapi_gpu.backends import Program
 
 _BATCH_AXES = 4
-_STRIP_WIDTH, _STRIP_HEIGHT = 16, 128
+_NARROW = 32
+_ITEMS_PER_UNIT = 1024
 # A part of the inner axis is worth a work-group's while, and short enough to add accurately.
-_SHORTEST_SPAN, _LONGEST_SPAN = 512, 1 << 16
+_SHORTEST_SPAN, _LONGEST_SPAN = 256, 1 << 16
+
+
+class Tiling(NamedTuple):
+    """A work-group's items, and the entries of the result that each of them computes."""
+
+    down: int
+    across: int
+    rows: int
+    columns: int
+
+    @property
+    def items(self) -> int:
+        return self.down * self.across
+
+    def tiles(self, shape: Shape) -> int:
+        height, width = self.down * self.rows, self.across * self.columns
+        return math.prod(shape[:-2]) * -(-shape[-2] // height) * -(-shape[-1] // width)
+
+
+_STRIP = Tiling(1, 1, 128, 16)
 
 
 def product(a: Tensor, b: Tensor, batch: Shape) -> Tensor:
@@ -29,13 +53,12 @@ def product(a: Tensor, b: Tensor, batch: Shape) -> Tensor:
     shape = (*batch, rows, columns)
     if info.shares_host_memory:
         c = LazyTensor.empty(device, shape, dtype)
-        kernel = _program(c, "strips")
-        _run(kernel, _count_tiles(shape, _STRIP_HEIGHT, _STRIP_WIDTH), 1, c, a, b, depth)
+        _run(_program(c, "strips", _STRIP), _STRIP.tiles(shape), 1, c, a, b, depth)
         return c
-    kernel, tile, group = _tiling(a, shape)
-    tiles = _count_tiles(shape, tile, tile)
+    kernel, tiling = _tiled(a, b, shape)
+    tiles, group = tiling.tiles(shape), tiling.items
     # With few tiles and a long inner axis, only splitting that axis keeps the device busy.
-    wanted = -(-4 * info.compute_units // tiles)
+    wanted = -(-_ITEMS_PER_UNIT * info.compute_units // (tiles * group))
     span = min(max(-(-depth // wanted), _SHORTEST_SPAN), _LONGEST_SPAN)
     parts = -(-depth // span)
     partial = LazyTensor.empty(device, (parts, *shape), dtype)
@@ -47,9 +70,11 @@ def product(a: Tensor, b: Tensor, batch: Shape) -> Tensor:
 def subtract_product(c: Tensor, a: Tensor, b: Tensor) -> None:
     """Do ``c -= a @ b`` on blocks of dense stacks. `c` may share a storage but no elements."""
     if 0 not in c.shape:
-        kernel, tile, group = _tiling(a, c.shape)
-        tiles = _count_tiles(c.shape, tile, tile)
-        _run(kernel, tiles, group, c, a, b, a.shape[-1], subtracts=True)
+        subtract = resolve(table.SUBTRACT, (c.dtype, c.dtype)).code
+        kernel, tiling = _tiled(
+            a, b, c.shape, library.expand(subtract, c.dtype, 1, a="*to", b="sum")
+        )
+        _run(kernel, tiling.tiles(c.shape), tiling.items, c, a, b, a.shape[-1])
 
 
 def _addressable(x: Tensor) -> Tensor:
@@ -59,27 +84,35 @@ def _addressable(x: Tensor) -> Tensor:
     return x if in_place else x.astype(x.dtype)
 
 
-def _count_tiles(shape: Shape, height: int, width: int) -> int:
-    return math.prod(shape[:-2]) * -(-shape[-2] // height) * -(-shape[-1] // width)
+def _program(
+    like: Tensor, name: str, tiling: Tiling, orders: tuple[int, int] = (0, 0), result: str = "sum"
+) -> Program:
+    names = {field.upper(): str(size) for field, size in tiling._asdict().items()}
+    names["A_DEEP_FIRST"], names["B_DEEP_FIRST"] = map(str, orders)
+    return program(like.device, "matmul", name, like.dtype, RESULT=result, **names)
 
 
-def _program(like: Tensor, name: str, side: int = 1, block: int = 1) -> Program:
-    sizes = {"SIDE": str(side), "BLOCK": str(block), "HEIGHT": str(_STRIP_HEIGHT)}
-    return program(like.device, "matmul", name, like.dtype, **sizes)
+def choose_tiling(shape: Shape, itemsize: int, compute_units: int) -> Tiling:
+    """Return the largest blocks that fit a GPU's registers and waste little of a result."""
+    rows, columns = shape[-2:]
+    block = 8 if itemsize <= 4 else 4
+    if min(rows, columns) <= _NARROW:
+        (down, height), (across, width) = ((16, block) if n > 64 else (8, 2) for n in shape[-2:])
+        return Tiling(down, across, height, width)
+    large = Tiling(16, 16, block, block)
+    fills = min(rows, columns) >= 256 and large.tiles(shape) >= compute_units
+    return large if fills else Tiling(16, 16, 4, 4)
 
 
-def _tiling(like: Tensor, shape: Shape) -> tuple[Program, int, int]:
-    """Return the kernel for a result of `shape`, its tile's side and its work-group's size."""
-    narrowest, units = min(shape[-2:]), like.device._driver.info.compute_units
-    if narrowest <= 32:
-        side, block = 8, 2
-    elif narrowest >= 256 and like.dtype.itemsize <= 4 and _count_tiles(shape, 128, 128) >= units:
-        side, block = 16, 8
-    else:
-        side, block = 16, 4
-    while (kernel := _program(like, "tiled", side, block)).max_group_size < side * side:
-        side //= 2
-    return kernel, side * block, side * side
+def _tiled(a: Tensor, b: Tensor, shape: Shape, result: str = "sum") -> tuple[Program, Tiling]:
+    """Return the kernel that stores `result`, an expression of the product's `sum` and of `*to`."""
+    assert isinstance(a, LazyTensor) and isinstance(b, LazyTensor)
+    (a_row, a_column), (b_row, b_column) = (map(abs, x.layout.strides[-2:]) for x in (a, b))
+    orders = (int(a_column < a_row), int(b_row < b_column))
+    tiling = choose_tiling(shape, a.dtype.itemsize, a.device._driver.info.compute_units)
+    while (kernel := _program(a, "tiled", tiling, orders, result)).max_group_size < tiling.items:
+        tiling = tiling._replace(down=-(-tiling.down // 2), across=-(-tiling.across // 2))
+    return kernel, tiling
 
 
 def _batch_axes(stacks: Sequence[Tensor]) -> list[tuple[int, ...]]:
@@ -95,15 +128,7 @@ def _batch_axes(stacks: Sequence[Tensor]) -> list[tuple[int, ...]]:
 
 
 def _run(
-    kernel: Program,
-    groups: int,
-    group: int,
-    c: Tensor,
-    a: Tensor,
-    b: Tensor,
-    span: int,
-    *,
-    subtracts: bool = False,
+    kernel: Program, groups: int, group: int, c: Tensor, a: Tensor, b: Tensor, span: int
 ) -> None:
     assert isinstance(c, LazyTensor) and isinstance(a, LazyTensor) and isinstance(b, LazyTensor)
     axes = _batch_axes([c, a, b])
@@ -111,7 +136,7 @@ def _run(
     fields: list[int] = []
     for stack, batch_strides in zip((c, a, b), steps, strict=True):
         fields += (stack.layout.offset, *stack.layout.strides[-2:], *batch_strides)
-    fields += (*extents, *c.shape[-2:], a.shape[-1], math.prod(c.shape), span, subtracts)
+    fields += (*extents, *c.shape[-2:], a.shape[-1], math.prod(c.shape), span)
     launch(
         kernel,
         (groups * group,),

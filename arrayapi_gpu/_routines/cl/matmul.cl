@@ -10,88 +10,124 @@ typedef struct {
     long batch[BATCH_AXES], rows, columns, depth;
     // C may be several partial products, `part_size` apart, each over a `span` of the depth.
     long part_size, span;
-    // Whether the product is taken away from what C holds.
-    long subtracts;
 } product_t;
 
 // Move the three pointers to matrix number `rest`, and leave the part's number in `rest`.
-#define SEEK(rest)                                        \
-    c += size.c.offset;                                   \
-    a += size.a.offset;                                   \
-    b += size.b.offset;                                   \
-    for (int axis = 0; axis < BATCH_AXES; ++axis) {       \
-        const long position = rest % size.batch[axis];    \
-        rest /= size.batch[axis];                         \
-        c += position * size.c.batch[axis];               \
-        a += position * size.a.batch[axis];               \
-        b += position * size.b.batch[axis];               \
+#define SEEK(rest)                                  \
+    c += size.c.offset;                             \
+    a += size.a.offset;                             \
+    b += size.b.offset;                             \
+    for (int axis = 0; axis < BATCH_AXES; ++axis) { \
+        const uint extent = size.batch[axis];       \
+        if (extent == 1) break;                     \
+        const long position = rest % extent;        \
+        rest /= extent;                             \
+        c += position * size.c.batch[axis];         \
+        a += position * size.a.batch[axis];         \
+        b += position * size.b.batch[axis];         \
     }
 
 #if KERNEL_tiled
-// A work-group of SIDE x SIDE items computes a tile of C, each item BLOCK x BLOCK of it in
-// registers. An item's entries are SIDE apart, so that neighbours touch neighbouring memory.
-#define SIDE $SIDE
-#define BLOCK $BLOCK
-#define TILE (SIDE * BLOCK)
-#define STEP (sizeof($T) > 8 ? 8 : 16)
+// A work-group of DOWN x ACROSS items computes a tile of C, each item ROWS x COLUMNS of it in
+// registers.
+#define DOWN $DOWN
+#define ACROSS $ACROSS
+#define ROWS $ROWS
+#define COLUMNS $COLUMNS
+#define ITEMS (DOWN * ACROSS)
+#define HEIGHT (DOWN * ROWS)
+#define WIDTH (ACROSS * COLUMNS)
+#define STEP (sizeof($T) > 8 || ROWS * COLUMNS > 16 ? 8 : 16)
+// Spare columns spread a transposed copy over the memory banks, and keep rows aligned.
+#define SPARE 4
+// How many entries an item copies of a piece of A or B, which is STEP deep and `side` wide.
+#define SHARE(side) ((STEP * side + ITEMS - 1) / ITEMS)
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < count; ++i)
 
-// Copy STEP x TILE entries, padded with zeros, in the order in which they lie in memory.
-HELPER void stage(local $T (*tile)[TILE + 1], global const $T *from, long wide_stride,
-                  long deep_stride, long width, long depth, bool negates) {
-    const bool deep_first = abs(deep_stride) < abs(wide_stride);
-    for (int each = get_local_id(0); each < STEP * TILE; each += SIDE * SIDE) {
-        const int wide = deep_first ? each / STEP : each % TILE;
-        const int deep = deep_first ? each % STEP : each / TILE;
-        $T value = {0};
-        if (wide < width && deep < depth) value = from[wide * wide_stride + deep * deep_stride];
-        if (negates) value = entry_negative_$N(value);
-        tile[deep][wide] = value;
-    }
+// An item's entries are in runs that one load from local memory can fetch, next to its neighbour's.
+HELPER int own(int entry, int entries, int item, int items) {
+    const int widest = sizeof($T) < 4 ? 4 : 16 / sizeof($T);
+    const int run = entries < widest ? entries : widest;
+    return (entry / run * items + item) * run + entry % run;
 }
 
-#define EACH_OWN_ENTRY(i, j)                             \
-    _Pragma("unroll") for (int i = 0; i < BLOCK; ++i)    \
-    _Pragma("unroll") for (int j = 0; j < BLOCK; ++j)
+// Number a piece's entries in the order in which they lie in memory: x is across it, y is down.
+HELPER int2 locate(uint each, uint side, bool deep_first) {
+    const uint step = STEP;
+    return deep_first ? (int2)(each / step, each % step) : (int2)(each % side, each / side);
+}
+
+// Read an item's share of a piece, given its first entry and the `room` after it. Zeros pad it.
+#define FETCH(share, from, side, deep_first, wide_stride, deep_stride, room) \
+    UNROLLED(n, SHARE(side)) {                                               \
+        const int2 at = locate(n * ITEMS, side, deep_first);                 \
+        share[n] = zero;                                                     \
+        if (at.x < (room).x && at.y < (room).y)                              \
+            share[n] = from[at.x * wide_stride + at.y * deep_stride];        \
+    }
+
+#define FETCH_BOTH(depth)                                               \
+    FETCH(a_share, a, HEIGHT, $A_DEEP_FIRST, size.a.row, size.a.column, \
+          (int2)(height, depth) - in_a)                                 \
+    FETCH(b_share, b, WIDTH, $B_DEEP_FIRST, size.b.column, size.b.row,  \
+          (int2)(width, depth) - in_b)
+
+#define PUT(piece, share, side, deep_first, first)                                    \
+    UNROLLED(n, SHARE(side)) {                                                        \
+        const int2 at = first + locate(n * ITEMS, side, deep_first);                  \
+        if (STEP * side >= ITEMS || item < STEP * side) piece[at.y][at.x] = share[n]; \
+    }
 
 kernel void tiled(global $T *c, global const $T *a, global const $T *b, const product_t size) {
-    // The spare column spreads a transposed copy over the memory banks.
-    local $T a_tile[STEP][TILE + 1], b_tile[STEP][TILE + 1];
+    local $T a_piece[STEP][HEIGHT + SPARE] __attribute__((aligned(16)));
+    local $T b_piece[STEP][WIDTH + SPARE] __attribute__((aligned(16)));
     // Intel's CPU compiler mixes up x and y unless the id is narrowed before it is divided.
-    const int item = get_local_id(0), x = item % SIDE, y = item / SIDE;
-    const long across = (size.columns + TILE - 1) / TILE, down = (size.rows + TILE - 1) / TILE;
-    const long group = get_group_id(0);
-    const long left = group % across * TILE, top = group / across % down * TILE;
-    const long height = size.rows - top, width = size.columns - left;
-    long rest = group / (across * down);
+    const int item = get_local_id(0), x = item % ACROSS, y = item / ACROSS;
+    const uint across = (size.columns + WIDTH - 1) / WIDTH;
+    const uint down = (size.rows + HEIGHT - 1) / HEIGHT;
+    const uint group = get_group_id(0);
+    const long left = group % across * (long)WIDTH, top = group / across % down * (long)HEIGHT;
+    const int height = min(size.rows - top, (long)HEIGHT);
+    const int width = min(size.columns - left, (long)WIDTH);
+    uint rest = group / (across * down);
     SEEK(rest)
-    const long first = rest * size.span, end = min(first + size.span, size.depth);
-    a += top * size.a.row;
-    b += left * size.b.column;
+    const long first = rest * size.span;
+    const int span = min(size.span, size.depth - first);
+    const int2 in_a = locate(item, HEIGHT, $A_DEEP_FIRST);
+    const int2 in_b = locate(item, WIDTH, $B_DEEP_FIRST);
+    a += (top + in_a.x) * size.a.row + (first + in_a.y) * size.a.column;
+    b += (left + in_b.x) * size.b.column + (first + in_b.y) * size.b.row;
     c += rest * size.part_size + top * size.c.row + left;
 
-    $T sums[BLOCK][BLOCK];
-    EACH_OWN_ENTRY(i, j) {
-        const int row = y + i * SIDE, column = x + j * SIDE;
-        $T start = {0};
-        if (size.subtracts && row < height && column < width) start = c[row * size.c.row + column];
-        sums[i][j] = start;
-    }
-    for (long k = first; k < end; k += STEP) {
-        stage(a_tile, a + k * size.a.column, size.a.row, size.a.column, height, end - k,
-              size.subtracts);
-        stage(b_tile, b + k * size.b.row, size.b.column, size.b.row, width, end - k, false);
+    $T sums[ROWS][COLUMNS], a_share[SHARE(HEIGHT)], b_share[SHARE(WIDTH)];
+    const $T zero = {0};
+    UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) sums[i][j] = zero;
+    FETCH_BOTH(span)
+    for (int done = 0; done < span; done += STEP) {
         barrier(CLK_LOCAL_MEM_FENCE);
+        PUT(a_piece, a_share, HEIGHT, $A_DEEP_FIRST, in_a)
+        PUT(b_piece, b_share, WIDTH, $B_DEEP_FIRST, in_b)
+        barrier(CLK_LOCAL_MEM_FENCE);
+        // The next pieces are on their way while these are multiplied.
+        a += STEP * size.a.column;
+        b += STEP * size.b.row;
+        FETCH_BOTH(span - done - STEP)
+#pragma unroll 4
         for (int deep = 0; deep < STEP; ++deep) {
-            EACH_OWN_ENTRY(i, j) {
-                const $T from_a = a_tile[deep][y + i * SIDE], from_b = b_tile[deep][x + j * SIDE];
+            local const $T *column = a_piece[deep] + own(0, ROWS, y, DOWN);
+            local const $T *row = b_piece[deep] + own(0, COLUMNS, x, ACROSS);
+            UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) {
+                const $T from_a = column[own(i, ROWS, 0, DOWN)];
+                const $T from_b = row[own(j, COLUMNS, 0, ACROSS)];
                 sums[i][j] = entry_fma_$N(from_a, from_b, sums[i][j]);
             }
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
     }
-    EACH_OWN_ENTRY(i, j) {
-        const int row = y + i * SIDE, column = x + j * SIDE;
-        if (row < height && column < width) c[row * size.c.row + column] = sums[i][j];
+    UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) {
+        const int row = own(i, ROWS, y, DOWN), column = own(j, COLUMNS, x, ACROSS);
+        global $T *to = c + row * size.c.row + column;
+        const $T sum = sums[i][j];
+        if (row < height && column < width) *to = $RESULT;
     }
 }
 #endif
@@ -99,7 +135,7 @@ kernel void tiled(global $T *c, global const $T *a, global const $T *b, const pr
 #if KERNEL_strips
 // Integers on a CPU. A work-item computes HEIGHT rows of a strip of C that is one vector wide,
 // BLOCK rows at a time, from a packed piece of B that stays in the first-level cache.
-#define HEIGHT $HEIGHT
+#define HEIGHT $ROWS
 #define BLOCK 8
 #define STEP 128
 
