@@ -1,39 +1,60 @@
 """The `gpu` schedule: a work-item per lane, so that neighbours touch neighbouring memory.
 
-A kernel with a spread loop gives every work-item one element of it. Any other kernel gives every
-point a work-group, whose items share its loops and combine reductions in local memory.
+A kernel with a spread loop gives every work-item a few elements of it. Any other kernel gives every
+point up to a work-group of items, which share its loops and combine reductions in local memory.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import ClassVar
 
 from arrayapi_gpu import _ir as ir
-from arrayapi_gpu._codegen.emitter import Emitter
+from arrayapi_gpu._codegen import gpu_variants as variants
+from arrayapi_gpu._codegen.gpu_emitter import MAX_GROUP, GpuEmitter
+from arrayapi_gpu._codegen.gpu_variants import WARP, amount, power_of_two_above, power_of_two_below
 from arrayapi_gpu._codegen.schedule import Geometry, Schedule
 
-_WARP = 32
-_MAX_GROUP = 256
-# Enough for a work-item to have several loads in flight.
-_ELEMENTS_PER_ITEM = 4
-_BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+# Fewer work-items than this on a row would read less than a memory sector at a time.
+_FEWEST_LANES = 8
+# What a work-item should take of a row, to be worth its part in the combining.
+_STEPS_PER_LANE = 4
+# Smaller kernels end before memory can limit them, so they are written plainly and compile fast.
+_LARGE_GRAINS = 16
+# Unless a work-item would wait for this many loads, one after another.
+_LONG_SERIAL_LOOP = 64
+# A warp with less than this share of a grain is done before another launch could help it.
+_WORTH_SPLITTING = 1 / 8
+# The least work for a warp of a split reduction: some 32 loads for the one store.
+_PART_CYCLES = 128
 
 
 class GpuSchedule(Schedule):
     name = "gpu"
-    lanes = _WARP
+    lanes = WARP
     fixed_strides: ClassVar[dict[int, int]] = {0: 1, 1: 2}
-    gather_cost = 12
-    combine_cost = 60
+    gather_cost = 32
+    combine_cost = 12
     grain = 4000
     rows_at_once = 0
     row_bytes = 0
     packs_points = True
-    own_sizes = ("items",)
+    # How many work-items or tiles there are: in all, along a row, and down the tiled axis.
+    own_sizes = ("items", "across", "down")
 
     @property
     def workers_to_fill(self) -> int:
-        return 32 * self.compute_units
+        return 64 * self.compute_units
+
+    def wanted_workers(self, workers: float, cycles: float, lanes: int) -> int:
+        def warps(steps_per_lane: int) -> float:
+            items = min(math.ceil(lanes / steps_per_lane), MAX_GROUP) if lanes else WARP
+            return workers * items / WARP
+
+        per_warp = cycles / warps(1)
+        if max(cycles, per_warp) < self.grain or per_warp < _WORTH_SPLITTING * self.grain:
+            return 1
+        return round(min(self.workers_to_fill, cycles / _PART_CYCLES) / warps(_STEPS_PER_LANE))
 
     def index_bytes(self, largest: int) -> int:
         # GPUs emulate 64-bit integers. The margin covers sums of two indices.
@@ -42,77 +63,68 @@ class GpuSchedule(Schedule):
     def streams(self, nbytes: int) -> bool:
         return False
 
+    def specialize(self, kernel: ir.Kernel, work: ir.Work) -> ir.Kernel:
+        iterations = _iterations(kernel.body, work)
+        waits = not work.lanes and iterations >= _LONG_SERIAL_LOOP * work.spread
+        if work.points * iterations < _LARGE_GRAINS * self.grain and not waits:
+            return kernel
+        return replace(kernel, variant=variants.choose_variant(kernel, work))
+
     def source(self, kernel: ir.Kernel) -> str:
-        return _GpuEmitter(kernel, self.own_sizes).source()
+        return GpuEmitter(kernel, (*self.own_sizes, *variants.multipliers(kernel))).source()
 
     def geometry(self, kernel: ir.Kernel, work: ir.Work, max_group: int) -> Geometry:
-        largest = _power_of_two_below(min(max_group, _MAX_GROUP))
-        items = work.points * work.spread
-        if work.lanes:
-            group = min(largest, _power_of_two_below(max(_WARP, work.lanes // _ELEMENTS_PER_ITEM)))
-            return Geometry((work.points * group,), (group,), (items,))
-        return Geometry((math.ceil(items / largest) * largest,), (largest,), (items,))
+        variant, group = variants.variant_of(kernel), power_of_two_below(min(max_group, MAX_GROUP))
+        across = down = 1
+        if tile := variant.tile:
+            across = math.ceil(work.spread / tile.width)
+            down = math.ceil(amount(dict(kernel.grid)[tile.variable], work) / tile.height)
+        elif spread := kernel.spread:
+            pace = variant.pace(spread)
+            across = math.ceil(work.spread / max(pace.run, pace.singles_at_once))
+        elif work.lanes:
+            across = min(self._lanes_per_point(kernel, work), group)
+            if _barriers_differ_by_part(kernel):
+                across = group = min(max(across, WARP), group)
+        work = replace(work, sizes={**work.sizes, "across": across, "down": down})
+        items = math.prod(amount(extent, work) for _, extent in variants.launch_axes(kernel))
+        bits, divisors = 8 * kernel.index_dtype.itemsize, variants.multipliers(kernel).values()
+        sizes = (items, across, down, *(_multiplier(amount(each, work), bits) for each in divisors))
+        return Geometry(((items if tile else -(-items // group)) * group,), (group,), sizes)
+
+    def _lanes_per_point(self, kernel: ir.Kernel, work: ir.Work) -> int:
+        """Return as few as keep the device full, since each lane adds to the combining."""
+        variant, wanted = variants.variant_of(kernel), 1
+        to_fill = math.ceil(self.workers_to_fill * WARP / work.points)
+        for loop in variants.loops(kernel.body):
+            if loop.kind is ir.LoopKind.LANES:
+                pace = variant.pace(loop)
+                steps = math.ceil(amount(loop.chunk or loop.extent, work) / pace.run)
+                at_once = pace.runs_at_once if pace.run > 1 else pace.singles_at_once
+                plenty = power_of_two_below(steps // max(at_once, _STEPS_PER_LANE))
+                wanted = max(wanted, min(steps, max(plenty, to_fill, _FEWEST_LANES)))
+        return power_of_two_above(wanted)
 
 
-def _power_of_two_below(limit: int) -> int:
-    return 1 << (limit.bit_length() - 1)
+def _iterations(statements: Iterable[ir.Statement], work: ir.Work) -> int:
+    loops = (each for each in statements if isinstance(each, ir.Loop))
+    counts = (
+        amount(loop.chunk or loop.extent, work) * _iterations(loop.body, work) for loop in loops
+    )
+    return max(counts, default=1)
 
 
-def _loops(statements: Iterable[ir.Statement]) -> Iterator[ir.Loop]:
-    for statement in statements:
-        if isinstance(statement, ir.Loop):
-            yield statement
-            yield from _loops(statement.body)
+def _barriers_differ_by_part(kernel: ir.Kernel) -> bool:
+    """Whether some points reach more barriers than others, and so cannot share a work-group."""
+    return any(
+        accumulator.over_lanes
+        for split in variants.loops(kernel.body)
+        if split.chunk
+        for inner in variants.loops(split.body)
+        for accumulator in inner.accumulators
+    )
 
 
-class _GpuEmitter(Emitter):
-    width = 1
-    by_groups = False
-
-    def emit_grid(self) -> None:
-        kernel, axes = self.kernel, self.kernel.grid
-        loops = list(_loops(kernel.body))
-        self.by_groups = any(loop.kind is ir.LoopKind.LANES for loop in loops)
-        if self.by_groups:
-            shared = (a.op.dtype for loop in loops for a in loop.accumulators if a.over_lanes)
-            for dtype in dict.fromkeys(shared):
-                self.line(self.expand(f"local $T ${{N}}_shares[{_MAX_GROUP}];", dtype))
-            self.line("const index_t lane = get_local_id(0), lanes = get_local_size(0);")
-            self.line("index_t rest = get_group_id(0);")
-        else:
-            self.line("index_t rest = get_global_id(0);")
-            self.line("if (rest >= size.items) return;")
-            if spread := kernel.spread:
-                axes += ((spread.variable, spread.extent),)
-        self.emit_all(kernel.setup)
-        self.emit_unravel("rest", axes)
-        self.emit_all(kernel.body)
-
-    def emit_lane_loop(self, loop: ir.Loop) -> None:
-        if loop.kind is ir.LoopKind.SPREAD:
-            self.emit_all(loop.body)
-            return
-        (first, end), i = self.bounds(loop), loop.variable
-        with self.block(f"for (index_t {i} = {first} + lane; {i} < {end}; {i} += lanes)"):
-            self.emit_all(loop.body)
-
-    def load(self, load: ir.Load, part: int) -> str:
-        return f"*({self.address(load, part)})"
-
-    def emit_store(self, store: ir.Store, source: str) -> None:
-        guard = "if (lane == 0) " if self.by_groups and store.index.lane_step == 0 else ""
-        for part, value in enumerate(self.parts(source, store.dtype)):
-            self.line(f"{guard}*({self.address(store, part)}) = {value};")
-
-    def emit_combine(self, accumulator: ir.Accumulator) -> None:
-        name, op = accumulator.name, accumulator.op
-        shares = self.expand("${N}_shares", op.dtype)
-        self.line(f"{shares}[lane] = {name};")
-        with self.block("for (index_t gap = lanes / 2; gap > 0; gap /= 2)"):
-            # Intel's CPU compiler can drop the tree if the barrier ends the loop's body instead.
-            self.line(_BARRIER)
-            combined = self.apply(op, f"{shares}[lane]", f"{shares}[lane + gap]")
-            self.line(f"if (lane < gap) {shares}[lane] = {combined};")
-        self.line(_BARRIER)
-        self.line(f"{name} = {shares}[0];")
-        self.line(_BARRIER)
+def _multiplier(divisor: int, bits: int) -> int:
+    """Return what `divide_index` needs for `divisor`, as a signed integer of that many bits."""
+    return -(-(1 << (bits - 1 + (divisor - 1).bit_length())) // divisor) - (1 << bits)
