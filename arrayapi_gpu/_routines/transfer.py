@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import complaint, host_array
@@ -19,20 +20,24 @@ def upload(
 
     With `copy=None` a kernel device copies, since work on memory that others can reach is eager.
     """
-    with np.errstate(all="ignore"):
-        array = host_array(data, dtype, False if copy is False else None)
-        if array.dtype.kind not in "biufc":
-            problem = complaint(data, "the data", "numbers")
-            raise TypeError(f"{problem}; dtype {array.dtype} is not supported")
-        wanted = dt.as_dtype(array.dtype)
-        if dtype is None and isinstance(data, float | complex | list | tuple | np.generic):
-            wanted = fit(wanted, device)
-        array = np.asarray(array, require(wanted, device), copy=False if copy is False else None)
+    array = dt.QUIET.copy().run(_fitted, device, data, dtype, False if copy is False else None)
     eager = device._runtime is None
     if not (eager or array.ndim or copy is False):
         # A single number travels with the launches that use it.
-        return full(device, (), array.item(), wanted)
+        return full(device, (), array.item(), dt.canonical(array.dtype))
     return tensor_type(device).from_host(device, array, share=copy is False or (eager and not copy))
+
+
+def _fitted(device: Device, data: Any, dtype: DType | None, copy: bool | None) -> NDArray[Any]:
+    """Make a NumPy array in a dtype that `device` has."""
+    array = host_array(data, dtype, copy)
+    if array.dtype.kind not in "biufc":
+        problem = complaint(data, "the data", "numbers")
+        raise TypeError(f"{problem}; dtype {array.dtype} is not supported")
+    wanted = dt.as_dtype(array.dtype)
+    if dtype is None and isinstance(data, (float, complex, list, tuple, np.generic)):
+        wanted = fit(wanted, device)
+    return np.asarray(array, require(wanted, device), copy=copy)
 
 
 def move(x: Tensor, device: Device) -> Tensor:
