@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_BLOCK = 1 << 14
+_BLOCK = 1 << 15
 
 
 def in_blocks(

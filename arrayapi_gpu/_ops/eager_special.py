@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arrayapi_gpu._ops.blocks import in_blocks
 
 Doubles: TypeAlias = NDArray[np.float64]
+Formula: TypeAlias = Callable[[Doubles], Doubles]
 
 # Three Chebyshev interpolants from mpmath's `chebyfit`, good to 2e-17, highest power first.
 # erf(x) / x - 1, in x**2 from 0 to 1.
@@ -56,6 +57,16 @@ def _polynomial(coefficients: Sequence[float], x: Doubles) -> Doubles:
     return total
 
 
+def _either(test: NDArray[np.bool_], x: Doubles, if_true: Formula, if_false: Formula) -> Doubles:
+    """Like `where`, with each formula applied only to the elements that need it."""
+    chosen = np.flatnonzero(test)
+    if len(chosen) in (0, len(x)):
+        return if_true(x) if len(chosen) else if_false(x)
+    result, others = np.empty_like(x), np.flatnonzero(~test)
+    result[chosen], result[others] = if_true(x.take(chosen)), if_false(x.take(others))
+    return result
+
+
 def _erf_near_zero(x: Doubles) -> Doubles:
     return x + x * _polynomial(_ERF, x * x)
 
@@ -67,19 +78,24 @@ def _tail(x: Doubles, rate: float) -> Doubles:
     scaled = _polynomial(_SCALED_ERFC, (z - 3) / (z + 3)) / (1 + 2 * z)
     # The exponential would magnify the rounding of a square, and this short head's has none.
     head = size.astype(np.float32).astype(np.float64)
-    scaled *= np.exp((head - size) * (head + size) * rate)
+    rest = (head - size) * (head + size) * rate
+    scaled += scaled * rest * _polynomial((1 / 24, 1 / 6, 1 / 2, 1), rest)
     scaled *= np.exp(head * head * -rate)
     return scaled
 
 
 def _complement(x: Doubles, rate: float) -> Doubles:
-    z, tail = x * math.sqrt(rate), _tail(x, rate)
-    return np.where(np.abs(z) < 0.5, 1 - _erf_near_zero(z), np.where(z < 0, 2 - tail, tail))
+    def far(x: Doubles) -> Doubles:
+        result: Doubles = (x < 0) * 2.0 + np.copysign(_tail(x, rate), x)
+        return result
+
+    root = math.sqrt(rate)
+    return _either(np.abs(x) * root < 0.5, x, lambda x: 1 - _erf_near_zero(x * root), far)
 
 
 @_eager
 def erf(x: Doubles) -> Doubles:
-    return np.where(np.abs(x) < 1, _erf_near_zero(x), np.copysign(1 - _tail(x, 1), x))
+    return _either(np.abs(x) < 1, x, _erf_near_zero, lambda x: np.copysign(1 - _tail(x, 1), x))
 
 
 @_eager
@@ -100,7 +116,7 @@ def _from_two(x: Doubles) -> tuple[Doubles, Doubles, Doubles]:
     whole = np.rint(x)
     part, rising = x - whole, np.ones_like(x)
     for step in range(2, int(whole.max(initial=0, where=x < _STIRLING_FROM))):
-        rising *= np.where(step < whole, step + part, 1)
+        rising *= np.maximum((step + part) * (step < whole), 1)
     return part * _polynomial(_LOG_GAMMA, part), rising, part
 
 
@@ -119,13 +135,13 @@ def _sin_pi(x: Doubles) -> Doubles:
 def gamma(x: Doubles) -> Doubles:
     size = np.minimum(np.abs(x), _GAMMA_VANISHES)
     logarithm, rising, part = _from_two(size)
-    near, far = np.exp(logarithm) * rising / np.where(size < 1.5, 1 + part, 1), np.ones_like(x)
+    near, far = np.exp(logarithm) * rising / (1 + part * (size < 1.5)), np.ones_like(x)
     if (large := size >= _STIRLING_FROM).any():
         # As two factors, it does not overflow while its reciprocal is still above 0.
         far = np.where(large, size ** (size * 0.5 - 0.25), 1)
         series = math.sqrt(2 * math.pi) * np.exp(_stirling(size))
         near = np.where(large, far * np.exp(-size) * series, near)
-    result = near * far / np.where(size <= 0.5, size, 1)
+    result: Doubles = near * far / np.maximum(size * (size <= 0.5), size > 0.5)
     whole = (part == 0) & (size >= 1) & (size <= len(_FACTORIALS))
     result[whole] = _FACTORIALS[size[whole].astype(np.intp) - 1]
     if np.signbit(x).any():
@@ -137,29 +153,40 @@ def gamma(x: Doubles) -> Doubles:
     return result
 
 
+def _log_gamma_near(x: Doubles) -> Doubles:
+    logarithm, rising, part = _from_two(x)
+    # Below 1.5 the factor leads down instead: it is 1 + part, or x * (1 + x).
+    down = np.log1p(part * (x < 1.5))
+    factor = np.log(np.maximum(x * (x <= 0.5), rising * (x > 0.5)))
+    result: Doubles = logarithm - down + np.abs(factor)
+    return result
+
+
+def _log_gamma_far(x: Doubles) -> Any:
+    return (x - 0.5) * (np.log(x) - 1) + ((math.log(2 * math.pi) - 1) / 2 + _stirling(x))
+
+
 @_eager
 def gammaln(x: Doubles) -> Doubles:
     size = np.abs(x)
-    logarithm, rising, part = _from_two(size)
-    near = logarithm + np.where(size < 1.5, -np.log1p(part), np.log(rising))
-    log_size = np.log(size)
-    far = (size - 0.5) * (log_size - 1) + ((math.log(2 * math.pi) - 1) / 2 + _stirling(size))
-    result = np.where(size < _STIRLING_FROM, near - np.where(size <= 0.5, log_size, 0), far)
+    result = _either(size < _STIRLING_FROM, size, _log_gamma_near, _log_gamma_far)
     if (negative := x < -1e-20).any():
         reflected = -np.log(np.abs(x * _sin_pi(x)) / np.pi) - result
-        result = np.where(negative, np.where(part == 0, np.inf, reflected), result)
+        result = np.where(negative, np.where(x == np.rint(x), np.inf, reflected), result)
     return np.where(np.isinf(x), x, result)
 
 
 @_eager
 def expit(x: Doubles) -> Any:
     small = np.exp(-np.abs(x))
-    return np.where(x < 0, small, 1) / (1 + small)
+    return np.maximum(small, x >= 0) / (1 + small)
 
 
 @_eager
 def logit(x: Doubles) -> Doubles:
-    return np.where(x < 0.25, np.log(x / (1 - x)), np.log1p((2 * x - 1) / (1 - x)))
+    return _either(
+        x < 0.25, x, lambda x: np.log(x / (1 - x)), lambda x: np.log1p((2 * x - 1) / (1 - x))
+    )
 
 
 def xlogy(xp: Any, x: Any, y: Any) -> Any:

@@ -56,7 +56,7 @@ def compress(x: Tensor, mask: Tensor) -> Tensor:
 def _count(mask: Tensor, cut: scan.Cut) -> tuple[Tensor, int]:
     """Return the `counts` of `cl/compact.cl`, and how many elements are selected in all."""
     if partition.is_cpu(mask.device):
-        counts = LazyTensor.empty(mask.device, (cut.parts,), dt.int64)
+        counts = type(mask).empty(mask.device, (cut.parts,), dt.int64)
         kernel, sizes = _kernel(mask.device, "count_by_item", 1), longs(cut.length, cut.span)
         launch(kernel, (cut.parts,), (1,), outputs=[counts], inputs=[mask], values=sizes)
         return counts, sum(counts.to_host().tolist())
