@@ -7,12 +7,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _forks
 from arrayapi_gpu._codegen import PADDING, CpuSchedule, GpuSchedule, Schedule
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._layout import Shape
+from arrayapi_gpu._layout import Layout
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu._runtime.building import Builder
 from arrayapi_gpu._runtime.counters import counters
@@ -84,8 +86,21 @@ class KernelRuntime:
         self._transfer(HostPtr.of(array), source, array.nbytes)
         counters.bytes_to_host += array.nbytes
 
+    def is_quick(self, nbytes: int) -> bool:
+        """Whether the host itself copies this much sooner than the device would."""
+        return nbytes <= _QUICK_COPY_BYTES and self.driver.info.shares_host_memory
+
+    def pick(self, buffer: Buffer, layout: Layout, array: NDArray[Any]) -> None:
+        """Like `download`, for a view of memory that the host can reach."""
+        self.driver.synchronize()
+        width = array.itemsize
+        memory = self.driver.host_pointer(buffer.pointer).as_bytes((layout.span()[1] + 1) * width)
+        strides = tuple(stride * width for stride in layout.strides)
+        array[...] = np.ndarray(layout.shape, array.dtype, memory, layout.offset * width, strides)
+        counters.bytes_to_host += array.nbytes
+
     def _transfer(self, target: PtrOrZePtr[Any], source: PtrOrZePtr[Any], nbytes: int) -> None:
-        if nbytes <= _QUICK_COPY_BYTES and self.driver.info.shares_host_memory:
+        if self.is_quick(nbytes):
             self.driver.synchronize()
             ends = [
                 self.driver.host_pointer(each) if isinstance(each, ZePtr) else each
