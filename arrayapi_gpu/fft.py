@@ -7,11 +7,18 @@ with "ortho" both are divided by its square root.
 
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, as_int, as_real
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axis, as_ints
 from arrayapi_gpu._namespace.conversion import asarray
@@ -43,6 +50,7 @@ __all__ = [
 _OPPOSITE: dict[Norm, Norm] = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
 
+@shortcut(routine_equivalents.fourier(np.fft.fft))
 def fft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -50,6 +58,7 @@ def fft(
     return _along("fft", x, n, axis, norm)
 
 
+@shortcut(routine_equivalents.fourier(np.fft.ifft))
 def ifft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -57,6 +66,7 @@ def ifft(
     return _along("ifft", x, n, axis, norm)
 
 
+@shortcut(routine_equivalents.fourier(np.fft.rfft))
 def rfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -64,6 +74,7 @@ def rfft(
     return _along("rfft", x, n, axis, norm)
 
 
+@shortcut(routine_equivalents.fourier(np.fft.irfft))
 def irfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -71,6 +82,7 @@ def irfft(
     return _along("irfft", x, n, axis, norm)
 
 
+@shortcut(routine_equivalents.fourier(np.fft.hfft))
 def hfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -83,6 +95,7 @@ def hfft(
     )
 
 
+@shortcut(routine_equivalents.fourier(np.fft.ihfft))
 def ihfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -90,6 +103,7 @@ def ihfft(
     return conj(rfft(x, n=n, axis=axis, norm=_OPPOSITE[_as_norm(norm)]))
 
 
+@shortcut(routine_equivalents.fourier(np.fft.fftn))
 def fftn(
     x: GPUArray,
     /,
@@ -102,6 +116,7 @@ def fftn(
     return _over_axes("fft", x, s, axes, norm)
 
 
+@shortcut(routine_equivalents.fourier(np.fft.ifftn))
 def ifftn(
     x: GPUArray,
     /,
@@ -114,6 +129,7 @@ def ifftn(
     return _over_axes("ifft", x, s, axes, norm)
 
 
+@shortcut(routine_equivalents.fourier(np.fft.rfftn))
 def rfftn(
     x: GPUArray,
     /,
@@ -126,6 +142,7 @@ def rfftn(
     return _over_axes("rfft", x, s, axes, norm)
 
 
+@shortcut(routine_equivalents.fourier(np.fft.irfftn))
 def irfftn(
     x: GPUArray,
     /,

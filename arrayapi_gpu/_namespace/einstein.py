@@ -12,7 +12,13 @@ from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, as_int, complaint
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import Shape, as_shape
 from arrayapi_gpu._namespace.output import deliver
@@ -23,6 +29,7 @@ _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
 
 
+@shortcut(routine_equivalents.einsum, "biuf")
 def einsum(
     *operands: Any,
     out: GPUArray | None = None,

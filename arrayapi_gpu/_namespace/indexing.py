@@ -1,6 +1,6 @@
 """The standard's indexing functions."""
 
-from arrayapi_gpu._array import GPUArray, subscript, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, equivalents, shortcut, subscript, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Shape, as_axis
@@ -21,6 +21,7 @@ def _positions(name: str, x: Tensor, indices: GPUArray) -> Tensor:
     return index
 
 
+@shortcut(equivalents.take)
 def take(
     x: GPUArray[ScalarT], indices: GPUArray, /, *, axis: int | None = None
 ) -> GPUArray[ScalarT]:
@@ -32,6 +33,7 @@ def take(
     return wrap(gather.gather(tensor, axis, [index]))
 
 
+@shortcut(equivalents.take_along_axis)
 def take_along_axis(
     x: GPUArray[ScalarT], indices: GPUArray, /, *, axis: int = -1
 ) -> GPUArray[ScalarT]:

@@ -3,9 +3,18 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_int, complaint
-from arrayapi_gpu._array import GPUArray, operands, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    operands,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axes, as_axis, as_shape
@@ -35,6 +44,7 @@ def vector_pair(name: str, x1: GPUArray, x2: GPUArray, axis: int) -> tuple[GPUAr
     return left, right
 
 
+@shortcut(routine_equivalents.product(np.matmul))
 def matmul(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     """Multiply stacks of matrices. A vector is a row on the left and a column on the right."""
     a, b = promoted_pair("matmul", x1, x2)
@@ -58,6 +68,7 @@ def matrix_transpose(x: GPUArray, /) -> GPUArray:
     return wrap(tensor_of(x)).mT
 
 
+@shortcut(routine_equivalents.product(np.tensordot))
 def tensordot(
     x1: GPUArray, x2: GPUArray, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
 ) -> GPUArray:
@@ -88,6 +99,7 @@ def tensordot(
     return wrap(dispatch.reshape(product, as_shape(rows + columns)))
 
 
+@shortcut(routine_equivalents.product(np.vecdot))
 def vecdot(x1: GPUArray, x2: GPUArray, /, *, axis: int = -1) -> GPUArray:
     """Sum ``conj(x1) * x2`` along `axis`."""
     return wrap(products.dot(*map(tensor_of, vector_pair("vecdot", x1, x2, axis))))

@@ -4,7 +4,13 @@ import math
 from collections.abc import Callable
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes, reduced_shape
@@ -21,6 +27,7 @@ from arrayapi_gpu._routines.partition import is_cpu
 _WORTH_SELECTING = 256
 
 
+@shortcut(routine_equivalents.median, "biuf")
 def median(
     a: GPUArray,
     axis: AxisLike = None,
@@ -32,6 +39,7 @@ def median(
     return deliver(_by_rows(_median, tensor_of(a), axis, keepdims), out)
 
 
+@shortcut(routine_equivalents.median, "biuf")
 def nanmedian(
     a: GPUArray,
     axis: AxisLike = None,

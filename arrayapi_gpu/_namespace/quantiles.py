@@ -6,7 +6,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from arrayapi_gpu._arguments import as_choice, complaint, host_array
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, as_axes, reduced_shape
 from arrayapi_gpu._namespace.conversion import asarray
@@ -30,6 +36,7 @@ _NEIGHBOURS = {
 }
 
 
+@shortcut(routine_equivalents.quantile, "f")
 def quantile(
     a: GPUArray, q: Any, axis: AxisLike = None, *, method: Method = "linear", keepdims: bool = False
 ) -> GPUArray:
@@ -37,6 +44,7 @@ def quantile(
     return _quantile(a, q, axis, method, keepdims, skip_nan=False)
 
 
+@shortcut(routine_equivalents.quantile, "f")
 def nanquantile(
     a: GPUArray, q: Any, axis: AxisLike = None, *, method: Method = "linear", keepdims: bool = False
 ) -> GPUArray:

@@ -10,7 +10,15 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_flag
-from arrayapi_gpu._array import GPUArray, Operand, operands, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    Operand,
+    operands,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
@@ -36,6 +44,7 @@ class UniqueInverseResult(NamedTuple):
     inverse_indices: GPUArray[np.int64]
 
 
+@shortcut(routine_equivalents.isin, "biuf")
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> GPUArray[np.bool_]:
     """Return whether each element of `x1` equals some element of `x2`, or with `invert` none."""
     first, second = operands(x1, x2)
@@ -57,6 +66,7 @@ def _equals_scalar(x: Tensor, value: Any) -> Tensor:
     return dispatch.apply(table.EQUAL, x, value)
 
 
+@shortcut(routine_equivalents.unique(True, True, True), "biuf", into=UniqueAllResult)
 def unique_all(x: GPUArray, /) -> UniqueAllResult:
     """Return the unique values, where each first occurs, which one each element is, and counts."""
     groups = Groups(tensor_of(x), with_order=True)
@@ -64,18 +74,21 @@ def unique_all(x: GPUArray, /) -> UniqueAllResult:
     return UniqueAllResult(*map(wrap, parts))
 
 
+@shortcut(routine_equivalents.unique(False, False, True), "biuf", into=UniqueCountsResult)
 def unique_counts(x: GPUArray, /) -> UniqueCountsResult:
     """Return the unique values, and how often each occurs."""
     groups = Groups(tensor_of(x), with_order=False)
     return UniqueCountsResult(wrap(groups.values()), wrap(groups.counts()))
 
 
+@shortcut(routine_equivalents.unique(False, True), "biuf", into=UniqueInverseResult)
 def unique_inverse(x: GPUArray, /) -> UniqueInverseResult:
     """Return the unique values, and the positions among them of the elements of `x`."""
     groups = Groups(tensor_of(x), with_order=True)
     return UniqueInverseResult(wrap(groups.values()), wrap(groups.inverse()))
 
 
+@shortcut(routine_equivalents.unique_values, "biuf")
 def unique_values(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return the unique values of the flattened array, in ascending order."""
     return wrap(Groups(tensor_of(x), with_order=False).values())

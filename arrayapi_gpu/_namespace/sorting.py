@@ -3,12 +3,19 @@
 import numpy as np
 
 from arrayapi_gpu._arguments import as_flag
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._layout import as_axis
 from arrayapi_gpu._routines import sort as routines
 
 
+@shortcut(routine_equivalents.argsort, "biuf")
 def argsort(
     x: GPUArray, /, *, axis: int = -1, descending: bool = False, stable: bool = True
 ) -> GPUArray[np.int64]:
@@ -17,6 +24,7 @@ def argsort(
     return wrap(routines.argsort(tensor, as_axis(axis, len(tensor.shape)), descending=descending))
 
 
+@shortcut(routine_equivalents.sort, "biuf")
 def sort(
     x: GPUArray[ScalarT], /, *, axis: int = -1, descending: bool = False, stable: bool = True
 ) -> GPUArray[ScalarT]:

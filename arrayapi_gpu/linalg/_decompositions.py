@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from arrayapi_gpu._arguments import as_choice, as_flag, as_real
-from arrayapi_gpu._array import GPUArray, operands, wrap
+from arrayapi_gpu._array import GPUArray, operands, routine_equivalents, shortcut, wrap
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._graph.dispatch import check_same_device, full
 from arrayapi_gpu._graph.tensor import Tensor
@@ -48,21 +48,25 @@ class SVDResult(NamedTuple):
     Vh: GPUArray
 
 
+@shortcut(lapack.eig, into=EigResult)
 def eig(x: GPUArray, /) -> EigResult:
     """Return each matrix's eigenvalues and, as columns, its eigenvectors. Both are complex."""
     return EigResult(*map(wrap, on_host(lapack.eig, floating(squares("eig", x)))))
 
 
+@shortcut(np.linalg.eigh, into=EighResult)
 def eigh(x: GPUArray, /) -> EighResult:
     """Return ascending eigenvalues, and eigenvectors, from Hermitian matrices' lower triangles."""
     return EighResult(*map(wrap, on_host(np.linalg.eigh, floating(squares("eigh", x)))))
 
 
+@shortcut(lapack.eigvals)
 def eigvals(x: GPUArray, /) -> GPUArray:
     """Return each matrix's eigenvalues, as complex numbers."""
     return wrap(*on_host(lapack.eigvals, floating(squares("eigvals", x))))
 
 
+@shortcut(np.linalg.eigvalsh)
 def eigvalsh(x: GPUArray, /) -> GPUArray:
     """Return ascending eigenvalues from Hermitian matrices' lower triangles."""
     return wrap(*on_host(np.linalg.eigvalsh, floating(squares("eigvalsh", x))))
@@ -78,16 +82,19 @@ def lstsq(a: GPUArray, b: GPUArray, rcond: float | None = None) -> LstsqResult:
     return LstsqResult(*map(wrap, on_host(solve, matrix, targets)))
 
 
+@shortcut(routine_equivalents.by_singular_values(routine_equivalents.matrix_rank))
 def matrix_rank(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:
     """Count the singular values above `rtol` (by default ``max(M, N) * eps``) of the largest."""
     return wrap(*on_host(lapack.matrix_rank, *_with_tolerance("matrix_rank", x, rtol)))
 
 
+@shortcut(routine_equivalents.by_singular_values(routine_equivalents.pinv))
 def pinv(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:
     """Return each pseudo-inverse, from the singular values that `matrix_rank` counts."""
     return wrap(*on_host(lapack.pinv, *_with_tolerance("pinv", x, rtol)))
 
 
+@shortcut(routine_equivalents.qr, into=QRResult)
 def qr(x: GPUArray, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
     """Factor each matrix into orthonormal columns and an upper triangle."""
     as_choice(mode, ("reduced", "complete"), "mode")
@@ -95,12 +102,14 @@ def qr(x: GPUArray, /, *, mode: Literal["reduced", "complete"] = "reduced") -> Q
     return QRResult(*map(wrap, factors))
 
 
+@shortcut(routine_equivalents.by_singular_values(np.linalg.svd), into=SVDResult)
 def svd(x: GPUArray, /, *, full_matrices: bool = True) -> SVDResult:
     """Factor each matrix as ``U @ diag(S) @ Vh``, with `S` descending."""
     decompose = partial(lapack.svd, full_matrices=as_flag(full_matrices, "full_matrices"))
     return SVDResult(*map(wrap, on_host(decompose, floating(matrices("svd", x)))))
 
 
+@shortcut(routine_equivalents.by_singular_values(np.linalg.svdvals))
 def svdvals(x: GPUArray, /) -> GPUArray:
     """Return each matrix's singular values, descending."""
     return wrap(*on_host(lapack.svdvals, floating(matrices("svdvals", x))))

@@ -3,8 +3,16 @@
 import math
 from typing import Literal
 
+import numpy as np
+
 from arrayapi_gpu._arguments import as_flag, as_real, complaint
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._layout import as_axes
 from arrayapi_gpu._namespace import elementwise as each
@@ -15,6 +23,7 @@ from arrayapi_gpu.linalg._arguments import floating, matrices
 from arrayapi_gpu.linalg._decompositions import svdvals
 
 
+@shortcut(routine_equivalents.euclidean(np.linalg.matrix_norm))
 def matrix_norm(
     x: GPUArray,
     /,
@@ -38,6 +47,7 @@ def matrix_norm(
     return norm[..., None, None] if as_flag(keepdims, "keepdims") else norm
 
 
+@shortcut(routine_equivalents.euclidean(np.linalg.vector_norm))
 def vector_norm(
     x: GPUArray,
     /,

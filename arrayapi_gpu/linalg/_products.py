@@ -1,9 +1,10 @@
 """Products, powers and diagonals."""
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu._arguments import as_int
-from arrayapi_gpu._array import GPUArray, wrap
+from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, wrap
 from arrayapi_gpu._namespace import statistical
 from arrayapi_gpu._namespace.creation import eye
 from arrayapi_gpu._namespace.linear_algebra import matmul, promoted_pair, vector_pair
@@ -13,6 +14,7 @@ from arrayapi_gpu.linalg._arguments import matrices, squares
 from arrayapi_gpu.linalg._solvers import inv
 
 
+@shortcut(routine_equivalents.product(np.linalg.cross))
 def cross(x1: GPUArray, x2: GPUArray, /, *, axis: int = -1) -> GPUArray:
     """Return the cross products of the 3-element vectors along `axis`."""
     a, b = vector_pair("cross", x1, x2, axis)
@@ -27,6 +29,7 @@ def diagonal(x: GPUArray, /, *, offset: int = 0) -> GPUArray:
     return wrap(views.diagonal(matrices("diagonal", x), as_int(offset, "offset")))
 
 
+@shortcut(routine_equivalents.matrix_power)
 def matrix_power(x: GPUArray, n: int, /) -> GPUArray:
     """Raise each matrix to an integer power, by repeated squaring."""
     a, n = squares("matrix_power", x), as_int(n, "n")
@@ -42,6 +45,7 @@ def matrix_power(x: GPUArray, n: int, /) -> GPUArray:
     return power
 
 
+@shortcut(routine_equivalents.product(np.linalg.outer))
 def outer(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     """Return the product of each element of one vector with each of another."""
     a, b = map(wrap, promoted_pair("outer", x1, x2))
@@ -50,6 +54,7 @@ def outer(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     return a[:, None] * b
 
 
+@shortcut(np.linalg.trace)
 def trace(x: GPUArray, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> GPUArray:
     """Sum each matrix's diagonal `offset`, in the dtype that `sum` would use."""
     return statistical.sum(diagonal(x, offset=offset), axis=-1, dtype=dtype)

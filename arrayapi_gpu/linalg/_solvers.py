@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from arrayapi_gpu._arguments import as_flag
-from arrayapi_gpu._array import GPUArray, tensor_of, wrap
+from arrayapi_gpu._array import (
+    GPUArray,
+    routine_equivalents,
+    shortcut,
+    tensor_of,
+    wrap,
+)
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._graph.dispatch import full, reshape
 from arrayapi_gpu._graph.lazy import LazyTensor
@@ -37,6 +43,7 @@ def _uses_lapack(a: Tensor) -> bool:
     return a.device._driver.info.shares_host_memory and not many_small
 
 
+@shortcut(np.linalg.cholesky)
 def cholesky(x: GPUArray, /, *, upper: bool = False) -> GPUArray:
     """Return the triangular factor of each Hermitian matrix, reading only that triangle.
 
@@ -50,6 +57,7 @@ def cholesky(x: GPUArray, /, *, upper: bool = False) -> GPUArray:
     return wrap(factorize.cholesky(a) if upper else transposed(factorize.cholesky(transposed(a))))
 
 
+@shortcut(np.linalg.det)
 def det(x: GPUArray, /) -> GPUArray:
     """Return each matrix's determinant."""
     a = floating(squares("det", x))
@@ -60,6 +68,7 @@ def det(x: GPUArray, /) -> GPUArray:
     return wrap(*factorize.determinant(a, logarithm=False))
 
 
+@shortcut(np.linalg.inv)
 def inv(x: GPUArray, /) -> GPUArray:
     """Return each matrix's inverse. Raises `LinAlgError` if a matrix is singular."""
     a = floating(squares("inv", x))
@@ -70,6 +79,7 @@ def inv(x: GPUArray, /) -> GPUArray:
     return wrap(_solve(a, tensor_of(eye(a.shape[-1], dtype=a.dtype, device=a.device))))
 
 
+@shortcut(np.linalg.slogdet, into=SlogdetResult)
 def slogdet(x: GPUArray, /) -> SlogdetResult:
     """Return each determinant's sign and the natural logarithm of its absolute value."""
     a = floating(squares("slogdet", x))
@@ -82,6 +92,7 @@ def slogdet(x: GPUArray, /) -> SlogdetResult:
     return SlogdetResult(*map(wrap, parts))
 
 
+@shortcut(routine_equivalents.product(np.linalg.solve))
 def solve(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     """Solve ``x1 @ x == x2``, where `x2` is one vector or a stack of matrices.
 
