@@ -4,6 +4,7 @@ import types
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import arrayapi_gpu as xp
 from conformance import accuracy
@@ -50,3 +51,24 @@ def test_the_docs_give_the_bounds_that_are_enforced():
         cells = page.split(f"\n| `{name}` |")[1].split("\n")[0].split("|")
         documented = [float(cell) if cell.strip() else None for cell in (cells[0], cells[3])]
         assert documented == [function.real, function.complex]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_whole_powers_are_within_one_ulp(kernel_device, dtype):
+    limits, rng = np.finfo(dtype), np.random.default_rng(0)
+    special = [0, -0.0, 1, -1, np.inf, -np.inf, np.nan, limits.max, limits.smallest_subnormal]
+    for exponent in (1, 5, 6, 12, 31, 32, -2, -3, -32):
+        # The powers of these span the whole range, and go past both ends.
+        scales = rng.uniform(limits.minexp - 60, limits.maxexp + 5, 500) / max(abs(exponent), 1.1)
+        values = np.append(rng.choice([-1, 1], 500) * 2**scales, special).astype(dtype)
+        got = xp.asnumpy(xp.asarray(values) ** exponent)
+        with np.errstate(all="ignore"):
+            want = values**exponent
+        finite = np.isfinite(want)
+        np.testing.assert_array_max_ulp(got[finite], want[finite], 1)
+        np.testing.assert_array_equal(got[~finite], want[~finite])
+        assert np.array_equal(np.signbit(got[finite]), np.signbit(want[finite]))
+        assert (
+            xp.asnumpy(xp.asarray(np.array([0, -0.0], dtype)) ** exponent).tobytes()
+            == want[500:502].tobytes()
+        )

@@ -22,4 +22,5 @@ def test_every_kind_of_divisor(each_schedule, dtype):
         np.testing.assert_array_equal(results[0], values // divisor, strict=True)
         np.testing.assert_array_equal(results[1], values % divisor, strict=True)
         built.add(xp.stats().kernels_compiled + xp.stats().kernels_loaded)
-    assert len(built) == 1
+    # One kernel for powers of two, and one for the rest.
+    assert len(built) <= 2

@@ -16,6 +16,13 @@ DIVISIONS = (table.FLOOR_DIVIDE, table.REMAINDER)
 def by_constant(op: TypedOp, dividend: Node, divisor: int, shape: Shape) -> Node:
     """Return one of `DIVISIONS`, for a positive divisor that fits the dtype."""
     dtype, shift = op.dtype, (divisor - 1).bit_length()
+    if divisor == 1 << shift:
+        bitwise, operand = (
+            (table.BITWISE_RIGHT_SHIFT, shift)
+            if op.op is table.FLOOR_DIVIDE
+            else (table.BITWISE_AND, divisor - 1)
+        )
+        return Node(resolve(bitwise, (dtype, dtype)), shape, (dividend, constant(operand, dtype)))
     factor = (((1 << shift) - divisor) << 8 * dtype.itemsize) // divisor + 1
     # The factor is unsigned, whatever the dtype.
     bits = Node(constant_form(dtype), (), (), factor.to_bytes(dtype.itemsize, sys.byteorder))

@@ -115,7 +115,8 @@ class LazyTensor(Tensor):
             if not source.stored and is_affordable(source.nbytes, array.nbytes):
                 pending.compute(self.runtime, [source])
             if source.stored and not layout.is_dense() and self.runtime.is_quick(array.nbytes):
-                return self.runtime.pick(source.value, layout, array)
+                self.runtime.pick(source.value, layout, array)
+                return
             if not (source.stored and layout.is_dense()):
                 source, layout = nodes.viewed(source, layout), Layout.dense(self.shape)
                 pending.compute(self.runtime, [source])

@@ -73,6 +73,7 @@ HALF_POWER = Op(
 )
 CUBE = Op("cube", same, {"f": "cube_$N($a)"}, 4, lambda xp, x: xp.pow(x, 3))
 FOURTH_POWER = Op("fourth_power", same, {"f": "fourth_power_$N($a)"}, 4, lambda xp, x: xp.pow(x, 4))
+WHOLE_POWER = Op("whole_power", numeric, {"f": "whole_power_$N($a, $b)"}, 20, eager.power)
 SQUARE = Op("square", numeric, {kinds: c.replace("$b", "$a") for kinds, c in MULTIPLY.code.items()})
 POSITIVE = Op("positive", same, {"iufc": "$a"}, 0)
 NEGATIVE = Op(

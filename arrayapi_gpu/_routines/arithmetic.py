@@ -13,6 +13,7 @@ COMPARISONS = frozenset(
     (table.EQUAL, table.NOT_EQUAL, table.LESS, table.LESS_EQUAL, table.GREATER, table.GREATER_EQUAL)
 )
 _FLOAT_POWERS: dict[complex, Op] = {0.5: table.HALF_POWER, 3: table.CUBE, 4: table.FOURTH_POWER}
+_WHOLE_POWERS = frozenset(range(-32, 33)) - {0}
 
 
 def binary(op: Op, left: Operand, right: Operand) -> Tensor:
@@ -43,6 +44,8 @@ def simpler_power(base: Any, kind: str, exponent: complex) -> tuple[Op, *tuple[A
             return _FLOAT_POWERS[exponent], base
         if exponent == -1:
             return table.DIVIDE, 1, base
+        if exponent in _WHOLE_POWERS:
+            return table.WHOLE_POWER, base, exponent
     return table.POW, base, exponent
 
 

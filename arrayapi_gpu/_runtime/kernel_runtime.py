@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from arrayapi_gpu import _forks
 from arrayapi_gpu._codegen import PADDING, CpuSchedule, GpuSchedule, Schedule
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._layout import Shape
-from arrayapi_gpu._layout import Layout
+from arrayapi_gpu._layout import Layout, Shape
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu._runtime.building import Builder
 from arrayapi_gpu._runtime.counters import counters

@@ -37,8 +37,8 @@ HELPER $U high_product_$N($U a, $U b) {
 //: scaled_quotient u
 HELPER $T scaled_quotient_$N($T a, $T factor, $T shift) {
     // The sum of a and high might overflow, so it is halved on the way.
-    const $T high = high_product_$N(a, factor), first = shift != ($T)0 ? ($T)1 : ($T)0;
-    return (high + ((a - high) >> first)) >> (shift - first);
+    const $T high = high_product_$N(a, factor);
+    return (high + (($T)(a - high) >> 1)) >> ($S)(UNIFORM(shift) - 1);
 }
 
 //: scaled_quotient i
@@ -46,7 +46,7 @@ HELPER $T scaled_quotient_$N($T a, $T factor, $T shift) {
     // Rounding down makes a // d equal to ~(~a // d).
     const $T sign = a < ($T)0 ? ($T)-1 : ($T)0;
     const $U size = TO($U, a ^ sign), high = high_product_$N(size, TO($U, factor));
-    return TO($T, (size + high) >> TO($U, shift)) ^ sign;
+    return TO($T, (size + high) >> UNIFORM(TO($U, shift))) ^ sign;
 }
 
 //: floor_divide u

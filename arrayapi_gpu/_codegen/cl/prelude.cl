@@ -9,6 +9,7 @@
 #define ANY(test) (test)
 #define RARELY(test) (test)
 #define LESSER min
+#define UNIFORM(x) (x)
 #define IS_INF(x) (fabs(x) == INFINITY)
 #define IS_FINITE(x) (fabs(x) < INFINITY)
 
@@ -26,5 +27,7 @@
 #define BY_SIZE(f, type, x) (IS_HUGE(x) ? f(x) : f(IS_HUGE(x) ? (type)0 : x))
 // A call to `min` would add milliseconds to each compile.
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define CLAMPED(count) ((count) < 0 ? 0 : LESSER(count, 16))
+#define UNIFORM(x) (x).s0
 #define PREFETCH(p, bytes) __builtin_prefetch((global const char *)(p) + bytes)
 #define LANE (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)

@@ -70,6 +70,33 @@ HELPER $T fourth_power_$N($T a) {
     return IS_FINITE(plain) ? fabs(fma(square, square, 2 * square * fma(a, a, -square))) : plain;
 }
 
+//: whole_power f
+// For a small whole exponent that all lanes share. `low` carries the rounding errors of `high`.
+HELPER $T whole_power_$N($T a, $T b) {
+    const int n = (int)UNIFORM(b), size = n < 0 ? -n : n;
+    $T high = a, low = 0;
+    #pragma nounroll
+    for (int bit = 1 << (31 - clz(size)) >> 1; bit; bit >>= 1) {
+        const $T square = high * high;
+        low = fma(high + high, low, fma(high, high, -square));
+        high = square;
+        if (size & bit) {
+            high = square * a;
+            low = fma(low, a, fma(square, a, -high));
+        }
+    }
+    $T result = high + low;
+    if (n < 0) {
+        const $T inverse = 1 / high;
+        result = fma(inverse, fma(-inverse, low, fma(-inverse, high, ($T)1)), inverse);
+    }
+    // Near the ends of the range the errors cannot be held.
+    const $M extreme = !(fabs(high) > ($T)($TINY / $EPS) && fabs(high) < ($T)($MAX * $EPS));
+    if (!RARELY(ANY(extreme))) return result;
+    if (!ANY(extreme && a != ($T)0)) return extreme ? (n < 0 ? 1 / high : high) : result;
+    return extreme ? pow_$N(a, b) : result;
+}
+
 //: pow f vector
 // Runtimes take negative bases one lane at a time, so the sign is put on afterwards.
 HELPER $T pow_$N($T a, $T b) {

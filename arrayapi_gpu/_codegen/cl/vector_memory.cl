@@ -70,13 +70,3 @@ HELPER void stream_$N(global $S *p, int count, $T value) {
     if (count == 16 && (size_t)p % 64 == 0) __builtin_nontemporal_store(value, (global $T *)p);
     else store_$N(p, count, value);
 }
-
-//: store c vector
-HELPER void store_$N(global $S *p, int count, $T z) {
-    const $R low = __builtin_shufflevector(
-        z.re, z.im, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const $R high = __builtin_shufflevector(
-        z.re, z.im, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
-    store_$RN(p, count < 8 ? 2 * count : 16, low);
-    store_$RN(p + 16, count < 8 ? 0 : 2 * count - 16, high);
-}

@@ -205,7 +205,10 @@ class _Lowering:
         start: ir.Size = 0
         if value.offset_from:
             self.offsets.append((len(self.sizes), value.offset_from))
-        if value.offset_from or value.index.start:
+        if value.kind == "store" and not value.offset_from:
+            # This is the place on a tiny axis that is written out.
+            start = value.index.start
+        elif value.offset_from or value.index.start:
             start = self._size("offset", value.index.start, value)
         steps = self._steps(value.index, lane)
         lane_step = value.index.slope(lane)

@@ -1,0 +1,33 @@
+"""The cpu schedule's ways of writing a loop must all give NumPy's values, tails included."""
+
+import numpy as np
+import pytest
+
+import arrayapi_gpu as xp
+
+
+@pytest.mark.parametrize(("dtype", "ways"), [("uint8", 3), ("float64", 2), ("bool", 4)])
+def test_a_tiny_last_axis_is_stored_whole(shared_device, dtype, ways):
+    rng = np.random.default_rng(0)
+    for rows in range(320, 337):
+        values = rng.integers(0, 3, (rows, ways)).astype(dtype)
+        x = xp.asarray(values)
+        np.testing.assert_array_equal(x * x[:, :1], values * values[:, :1], strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32", "complex128"])
+def test_a_tail_leaves_what_follows_it(shared_device, dtype):
+    for length in range(2, 34):
+        x = xp.asarray(np.zeros(40, dtype))
+        x[:length] = xp.asarray(np.arange(1, length + 1).astype(dtype))
+        assert x.tolist() == [*range(1, length + 1)] + [0] * (40 - length)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_stages_give_the_bits_of_single_steps(shared_device, dtype):
+    steps = (xp.exp, xp.log1p, xp.tanh, xp.sin)
+    for length in (3, 127, 128, 129, 1000):
+        fused = single = xp.asarray(np.linspace(-200, 3, length, dtype=dtype))
+        for step in steps:
+            fused, single = step(fused), xp.asarray(xp.asnumpy(step(single)))
+        np.testing.assert_array_equal(fused, single, strict=True)
