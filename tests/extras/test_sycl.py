@@ -7,16 +7,14 @@ import sys
 import dpctl
 import numpy as np
 import pytest
-from hypothesis import Phase, seed, settings
-from hypothesis.stateful import run_state_machine_as_test
 from numpy.testing import assert_array_equal
 
 import arrayapi_gpu as xp
 from arrayapi_gpu.backends import LocalMemory, sycl
 from arrayapi_gpu.pointers import HostPtr, ZePtr
+from conformance import programs
 from conformance.chapters import CHAPTERS
 from conformance.checks import Effort
-from conformance.programs import Programs
 from conformance.suite import run_chapter
 from conformance.target import Target
 from tests.extras.sycl_devices import GPU, SINGLE, SOURCE, SPIRV
@@ -65,9 +63,9 @@ def test_accuracy(way):
 
 @each_way
 def test_random_programs(way):
-    machine = type("Programs", (Programs,), {"device": way})
-    limits = settings(max_examples=4, stateful_step_count=25, phases=[Phase.generate])
-    run_state_machine_as_test(seed(str(way))(machine), settings=limits)
+    for seed in range(2):
+        failure = programs.run(way, seed).failure
+        assert not failure, f"seed {seed}\n{failure}"
 
 
 @each_schedule

@@ -1,13 +1,11 @@
 """Generated kernels: the benchmark's programs, split reductions, and random programs."""
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis.stateful import run_state_machine_as_test
 
 import arrayapi_gpu as xp
 from benchmarks.measure import as_tuple, check
 from benchmarks.workloads import WORKLOADS
-from conformance.programs import Programs
+from conformance import programs
 
 
 def case_programs():
@@ -32,13 +30,6 @@ def case_update_in_place_by_a_reduction():
 
 
 def case_random_programs():
-    machine = seed(0)(type("Programs", (Programs,), {"device": xp.get_device()}))
-    limits = settings(
-        max_examples=8,
-        stateful_step_count=20,
-        phases=[Phase.generate],
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(machine, settings=limits)
+    for seed in range(10):
+        failure = programs.run(xp.get_device(), seed, steps=20).failure
+        assert not failure, f"seed {seed}\n{failure}"
