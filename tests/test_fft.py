@@ -92,6 +92,14 @@ def test_lanes_keep_to_their_own_numbers(best_device, in_lanes):
         np.testing.assert_allclose(xp.fft.irfft(xp.asarray(data), n=n), expected, atol=1e-6)
 
 
+def test_many_lines_of_an_awkward_length(shared_device):
+    check("irfft", sample("irfft", (1001, 138)))
+    data = sample("fft", (17, 3, 6001))
+    check("fft", data, axis=0)
+    data[..., -1] = np.inf
+    assert xp.isnan(xp.fft.fft(xp.asarray(data), axis=0)[1, 0, -1])
+
+
 def test_a_long_prime_length_without_float64(single_device):
     check("ifft", sample("ifft", (1_048_583,)))
 

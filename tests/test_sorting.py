@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 import arrayapi_gpu as xp
 from arrayapi_gpu._dtypes import ALL
-from arrayapi_gpu._routines import counting_sort, host_sort, merge_sort
+from arrayapi_gpu._routines import counting_sort, host_sort, merge_sort, threads
 from conftest import FIXTURES, HOST, _device_fixture
 
 # What these routines do depends on the schedule, and hardly on the runtime.
@@ -73,11 +73,10 @@ def test_long_rows(place, dtype):
 
 @pytest.mark.parametrize("shape", [(1, 5001), (2, 3001), (3, 2000), (50, 100)])
 @pytest.mark.parametrize("cores", [2, 3, 8])
-def test_any_number_of_threads(monkeypatch, shape, cores):
-    monkeypatch.setattr(host_sort, "_ELEMENTS_PER_THREAD", 100)
+def test_any_number_of_threads(shape, cores):
     rows = sample(shape, np.float64)
     expected = np.sort(rows)
-    host_sort._in_threads(np.ndarray.sort, rows, cores, halve=True)
+    host_sort._sort_in_place(rows, cores)
     assert_array_equal(rows, expected)
 
 
@@ -128,7 +127,7 @@ def test_counting_on_every_runtime(shared_device):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex64])
 def test_medians_by_selection(shared_device, monkeypatch, dtype):
-    monkeypatch.setattr(host_sort, "_ELEMENTS_PER_THREAD", 100)
+    monkeypatch.setattr(threads, "_ELEMENTS_PER_THREAD", 100)
     for length in (300, 301):
         parts = np.random.default_rng(5).integers(0, 50, (2, 5, length))
         rows = (parts[0] + (1j * parts[1] if dtype is np.complex64 else 0)).astype(dtype)

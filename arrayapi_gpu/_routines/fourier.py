@@ -1,6 +1,7 @@
 """The one-dimensional Fourier transforms, on which all the others are written."""
 
 import math
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +16,8 @@ from arrayapi_gpu._layout import as_shape
 from arrayapi_gpu._routines import fft_kernels, fft_lanes
 from arrayapi_gpu._routines.launching import on_host
 from arrayapi_gpu._routines.partition import is_cpu
+from arrayapi_gpu._routines.threads import in_threads, thread_count
+from arrayapi_gpu._runtime.device import Device
 
 Kind: TypeAlias = Literal["fft", "ifft", "rfft", "irfft"]
 Norm: TypeAlias = Literal["backward", "ortho", "forward"]
@@ -47,7 +50,8 @@ def transform(kind: Kind, x: Tensor, length: int, axis: int, norm: Norm) -> Tens
     def fill_result(array: NDArray[Any]) -> tuple[()]:
         # Straight into the result, which on a kernel device saves fresh pages and a copy.
         out = result.to_host(share=True).view(_KeepsPrecision)
-        getattr(np.fft, kind)(array, n=length, axis=axis, norm=norm, out=out)
+        function = partial(getattr(np.fft, kind), n=length, axis=axis, norm=norm)
+        in_threads(lambda pair: function(pair[0], out=pair[1]), _shares(device, array, out, axis))
         return ()
 
     if has_kernels and not is_cpu(device):
@@ -55,6 +59,18 @@ def transform(kind: Kind, x: Tensor, length: int, axis: int, norm: Norm) -> Tens
     else:
         on_host(fill_result, x)
     return result
+
+
+def _shares(
+    device: Device, source: NDArray[Any], out: NDArray[Any], axis: int
+) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+    """Divide the lines along `axis` among threads."""
+    extents = [1 if each == axis else extent for each, extent in enumerate(out.shape)]
+    count, widest = min(thread_count(device, out.size), max(extents)), extents.index(max(extents))
+    if count == 1:
+        return [(source, out)]
+    sources, outs = (np.array_split(each, count, widest) for each in (source, out))
+    return list(zip(sources, outs, strict=True))
 
 
 class _KeepsPrecision(np.ndarray[Any, Any]):

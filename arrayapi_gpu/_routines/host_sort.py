@@ -4,8 +4,6 @@ That sort is vectorized, and many times faster than NumPy's stable sort and args
 """
 
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -19,13 +17,12 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import Op, table
 from arrayapi_gpu._routines.gather import gather_along
 from arrayapi_gpu._routines.launching import on_host
+from arrayapi_gpu._routines.threads import in_threads, thread_count
 
 # Below this many elements one call to NumPy's stable functions is as fast as anything.
 _SMALL = 4096
 # From this length on, the radix sort that NumPy has for narrow integers is worth its counters.
 _RADIX_LENGTH = 256
-# Sorting this many elements takes several times as long as starting a thread.
-_ELEMENTS_PER_THREAD = 1 << 17
 
 
 def sort_rows(x: Tensor) -> Tensor:
@@ -35,7 +32,7 @@ def sort_rows(x: Tensor) -> Tensor:
     if x.dtype.kind == "c":
         return gather_along(x, argsort_rows(x), 1, x.shape)
     result, rows = _copy_for_numpy(x)
-    _in_threads(np.ndarray.sort, rows, x.device._driver.info.compute_units, halve=True)
+    _sort_in_place(rows, thread_count(x.device, rows.size))
     if x.dtype.kind == "f":
         _restore_ties(rows, x)
     return result
@@ -44,7 +41,8 @@ def sort_rows(x: Tensor) -> Tensor:
 def partition_rows(x: Tensor, *places: int) -> Tensor:
     """Put the elements that belong at `places` of each row there, and the lower ones before."""
     result, rows = _copy_for_numpy(x)
-    _in_threads(lambda some: some.partition(places), rows, x.device._driver.info.compute_units)
+    pieces = np.array_split(rows, min(thread_count(x.device, rows.size), len(rows)))
+    in_threads(lambda some: some.partition(places), pieces)
     return result
 
 
@@ -71,7 +69,7 @@ def argsort_rows(x: Tensor) -> Tensor:
     dropped_bits = max(0, (high - low).bit_length() + position_bits - 64)
     words = _pack(keys, low, dropped_bits, position_bits)
     rows = words.to_host(share=True)
-    _in_threads(np.ndarray.sort, rows, x.device._driver.info.compute_units, halve=True)
+    _sort_in_place(rows, thread_count(x.device, rows.size))
     if dropped_bits or is_complex:
         _settle_near_ties(rows, x.to_host(share=True), position_bits)
     # While NumPy can reach the words, nothing that reads them could fuse.
@@ -84,25 +82,12 @@ def _stable_is_fast(x: Tensor, radix_bytes: int) -> bool:
     return by_radix or math.prod(x.shape) < _SMALL
 
 
-def _in_threads(
-    order: Callable[[NDArray[Any]], None], rows: NDArray[Any], cores: int, *, halve: bool = False
-) -> None:
-    """Order rows in place. With `halve`, the lower and the upper half of one may go separately."""
-    threads = min(cores, rows.size // _ELEMENTS_PER_THREAD, cores if halve else len(rows))
-    if threads < 2:
-        order(rows)
-        return
-    with ThreadPoolExecutor(threads - 1) as pool:
-
-        def run(function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
-            others = pool.map(function, pieces[1:])
-            return [function(pieces[0]), *others]
-
-        pieces = np.array_split(rows, min(threads, len(rows)))
-        # Too few rows are cut at their medians, after which the halves need no merging.
-        while len(pieces) < threads:
-            pieces = [half for halves in run(_halve, pieces) for half in halves]
-        run(order, pieces)
+def _sort_in_place(rows: NDArray[Any], threads: int) -> None:
+    pieces = np.array_split(rows, min(threads, len(rows)))
+    # Too few rows are cut at their medians, after which the halves need no merging.
+    while len(pieces) < threads:
+        pieces = [half for halves in in_threads(_halve, pieces) for half in halves]
+    in_threads(np.ndarray.sort, pieces)
 
 
 def _halve(rows: NDArray[Any]) -> list[NDArray[Any]]:
