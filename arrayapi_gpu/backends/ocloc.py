@@ -29,7 +29,8 @@ def to_spirv(source: str, options: str, extensions: Sequence[str]) -> bytes:
     """Compile for any device that has these OpenCL extensions, or raise `CompileError`."""
     enabled = ",".join(f"+{name}" for name in extensions)
     command = [b"ocloc", b"compile", b"-q", b"-spv_only", b"-file", _SOURCE]
-    command += [b"-options", f"-cl-std=CL1.2 {options}".encode()]
+    # The translator to SPIR-V ends the process if it meets a prefetch.
+    command += [b"-options", f"-cl-std=CL1.2 -D__builtin_prefetch=(void) {options}".encode()]
     command += [b"-internal_options", f"-cl-ext={enabled}".encode()]
     status, files = _invoke(command, source.encode() + b"\0")
     modules = [content for name, content in files.items() if name.endswith(b".spv")]
