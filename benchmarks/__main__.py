@@ -13,7 +13,7 @@ GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("only", nargs="*", help=f"workloads, or groups: {', '.join(GROUPS)}")
-    parser.add_argument("--size", type=int, default=8_000_000, help="elements (default 8,000,000)")
+    parser.add_argument("--size", type=int, help="elements (default 8M; up to 64M on a GPU)")
     parser.add_argument("--device", help="such as opencl:1 or host (default: the default device)")
     parser.add_argument("--peers", nargs="*", choices=list(LIBRARIES)[2:], default=default_peers())
     arguments = parser.parse_args()

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
 from benchmarks.libraries import OURS
-from benchmarks.measure import Timing, copy_bandwidth, time_library, workloads_of
+from benchmarks.measure import Timing, copy_bandwidth, default_size, time_library, workloads_of
 
 Timings = dict[str, dict[str, Timing]]
 T = TypeVar("T")
@@ -22,7 +22,13 @@ _KEEP_FREED_MEMORY = {
     "MALLOC_TRIM_THRESHOLD_": str(1 << 34),
     "MALLOC_ARENA_MAX": "1",
 }
-_CACHES = ("ARRAYAPI_GPU_CACHE", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "TORCHINDUCTOR_CACHE_DIR")
+_CACHES = (
+    "ARRAYAPI_GPU_CACHE",
+    "POCL_CACHE_DIR",
+    "CUDA_CACHE_PATH",
+    "CUPY_CACHE_DIR",
+    "TORCHINDUCTOR_CACHE_DIR",
+)
 
 
 def print_table(title: str, field: str, timings: Timings, workloads: list[str]) -> None:
@@ -64,14 +70,21 @@ def _in_new_process(function: Callable[..., T], *arguments: object) -> T:
 
 
 def compare(
-    suite: str, workloads: list[str], peers: list[str], device: str | None, size: int
+    suite: str, workloads: list[str], peers: list[str], device: str | None, size: int | None
 ) -> int:
     """Time these workloads of the module `suite`, and return 1 if any failed on ours."""
+    size = size or _in_new_process(default_size, device)
+    print(f"{size:,} elements")
 
     def measure(name: str, patience: float) -> dict[str, Timing]:
-        description, outcomes = _in_new_process(
-            time_library, name, device, suite, workloads, size, patience
-        )
+        try:
+            description, outcomes = _in_new_process(
+                time_library, name, device, suite, workloads, size, patience
+            )
+        except Exception as error:
+            if name not in peers:
+                raise
+            description, outcomes = f"left out, because it failed: {error!r}", {}
         if patience:
             print(f"{name}: {description}", flush=True)
         for workload, outcome in outcomes.items():

@@ -74,6 +74,8 @@ def _ours(device: str | None) -> Library:
 def _jax(device: str | None, *, jit: bool) -> Library:
     jax = importlib.import_module("jax")
     jax.config.update("jax_enable_x64", True)
+    # On a GPU it would otherwise multiply float32 matrices with 10 bits of precision.
+    jax.config.update("jax_default_matmul_precision", "highest")
     jax.block_until_ready(jax.numpy.arange(64) - 1)
     return Library(
         f"{jax.__version__} on {jax.devices()[0].device_kind}",
@@ -107,8 +109,15 @@ def _torch(device: str | None, *, compiled: bool) -> Library:
 
 def _cupy(device: str | None) -> Library:
     cupy, xp = importlib.import_module("cupy"), importlib.import_module("array_api_compat.cupy")
-    wait = cupy.cuda.Device().synchronize
-    return Library(cupy.__version__, cupy.asarray, _plain(xp), lambda _: wait(), cupy.asnumpy)
+    card = cupy.cuda.Device()
+    cupy.asnumpy(cupy.arange(64) - 1)
+    return Library(
+        f"{cupy.__version__} on {cupy.cuda.runtime.getDeviceProperties(card.id)['name'].decode()}",
+        cupy.asarray,
+        _plain(xp),
+        lambda results: card.synchronize(),
+        cupy.asnumpy,
+    )
 
 
 def _dpnp(device: str | None) -> Library:
@@ -116,7 +125,7 @@ def _dpnp(device: str | None) -> Library:
     importlib.import_module(OURS).devices()
     dpnp = importlib.import_module("dpnp")
     return Library(
-        dpnp.__version__,
+        f"{dpnp.__version__} on {dpnp.empty(1).sycl_device.name}",
         dpnp.asarray,
         _plain(dpnp),
         lambda results: results[0].sycl_queue.wait(),

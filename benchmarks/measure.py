@@ -90,8 +90,37 @@ def time_library(
     return library.description, outcomes
 
 
+def _device(name: str | None) -> Any:
+    xp = importlib.import_module(OURS)
+    return xp.Device(name) if name else xp.get_device()
+
+
+def default_size(device: str | None) -> int:
+    """Return a size at which a card's arrays outgrow its cache and outlast a launch."""
+    info = _device(device)._driver.info
+    fitting = int(info.memory_bytes) // 256 if info.kind == "gpu" else 0
+    return 8_000_000 * min(max(fitting // 8_000_000, 1), 8)
+
+
+def _driver_bandwidth(driver: Any) -> float:
+    """Time the driver's own copies, back to back, of buffers far larger than any cache."""
+    nbytes = min(1 << 30, driver.info.memory_bytes // 8, driver.info.max_allocation_bytes)
+    there, back = driver.allocate(nbytes), driver.allocate(nbytes)
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        for _ in range(_MIN_RUNS):
+            driver.copy(there, back, nbytes)
+            driver.copy(back, there, nbytes)
+        driver.synchronize()
+        seconds.append(time.perf_counter() - start)
+    return float(4 * _MIN_RUNS * nbytes / min(seconds))
+
+
 def copy_bandwidth(device: str | None, size: int) -> float:
-    """Return the bytes a second that ours reads and writes in copying `size` pairs of floats."""
+    """Return the bytes a second that the device reads and writes in its fastest copy."""
     copy = Workload("", vectors(1), lambda xp, x: xp.asarray(x, copy=True), True)
     timing = time_workload(LIBRARIES[OURS](device), copy, 2 * size, 0.2)
-    return timing.traffic / timing.warm
+    driver = _device(device)._driver
+    own = _driver_bandwidth(driver) if driver.info.kind == "gpu" else 0
+    return max(timing.traffic / timing.warm, own)
