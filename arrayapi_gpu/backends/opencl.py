@@ -1,6 +1,7 @@
 """The `opencl` backend, through pyopencl."""
 
 import threading
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu.backends import common
 from arrayapi_gpu.backends.common import ALIGNMENT
 from arrayapi_gpu.backends.opencl_platforms import platforms
+from arrayapi_gpu.backends.opencl_staging import CHUNK_BYTES, Staging
 from arrayapi_gpu.backends.protocol import Argument, DeviceInfo, Priority
 from arrayapi_gpu.backends.signals import keeping_signal_handlers
 
@@ -39,6 +41,10 @@ class OpenCLDriver:
         self.queuing: threading.RLock = guarded(threading.RLock())
         self._queue: cl.CommandQueue | None = None
         self._priority: Priority = "normal"
+        self._has_own_memory = discrete or not device.host_unified_memory
+        # The live results of `allocate_pinned`, by address.
+        self._pinned: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._staging = Staging(lambda n: self.allocate_pinned(n).as_bytes(n), self._queue_copy)
         self._last_loaded: tuple[bytes, Any] = b"", None
 
     @property
@@ -98,9 +104,11 @@ class OpenCLDriver:
             return self.host_pointer(self.allocate(nbytes))
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
         try:
-            return self.map(cl.Buffer(self.queue.context, flags, nbytes), self.queue)
+            pointer = self.map(cl.Buffer(self.queue.context, flags, nbytes), self.queue)
         except cl.Error as error:
             raise MemoryError(f"cannot pin {nbytes:,} bytes: {error}") from error
+        self._pinned[pointer.address] = pointer.owner
+        return pointer
 
     @staticmethod
     def map(buffer: Any, queue: cl.CommandQueue) -> HostPtr[Any]:
@@ -132,13 +140,34 @@ class OpenCLDriver:
                 with self.queuing:
                     cl.enqueue_copy(self.queue, to, buffer, byte_count=nbytes, **offsets)
             case ZePtr(buffer, offset), HostPtr() as host:
-                cl.enqueue_copy(self.queue, buffer, host.as_bytes(nbytes), dst_offset=offset)
+                if self._stages(host, nbytes):
+                    self._staging.upload(buffer, offset, host.as_bytes(nbytes))
+                else:
+                    cl.enqueue_copy(self.queue, buffer, host.as_bytes(nbytes), dst_offset=offset)
             case HostPtr() as host, ZePtr(buffer, offset):
-                cl.enqueue_copy(self.queue, host.as_bytes(nbytes), buffer, src_offset=offset)
+                if nbytes > CHUNK_BYTES and self._stages(host, nbytes):
+                    self._staging.download(host.as_bytes(nbytes), buffer, offset)
+                else:
+                    cl.enqueue_copy(self.queue, host.as_bytes(nbytes), buffer, src_offset=offset)
             case HostPtr() as to, HostPtr() as host:
                 to.as_bytes(nbytes)[...] = host.as_bytes(nbytes)
             case _:
                 raise TypeError(f"copy takes two pointers, got {target!r} and {source!r}")
+
+    def _stages(self, host: HostPtr[Any], nbytes: int) -> bool:
+        self.guard.check_process()
+        if self.info.shares_host_memory or not self._has_own_memory:
+            return False
+        pinned = self._pinned.copy().items() if nbytes > CHUNK_BYTES else ()
+        return not any(0 <= host.address - start < memory.nbytes for start, memory in pinned)
+
+    def _queue_copy(self, target: Any, source: Any, **offsets: Any) -> cl.Event:
+        with self.queuing:
+            event: cl.Event = cl.enqueue_copy(
+                self.queue, target, source, is_blocking=False, **offsets
+            )
+            self.queue.flush()
+        return event
 
     def synchronize(self) -> None:
         self.guard.check_process()
