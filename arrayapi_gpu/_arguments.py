@@ -6,7 +6,7 @@ import operator
 import reprlib
 import sys
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -144,12 +144,17 @@ def _mask_error(value: object) -> TypeError:
     return TypeError(f"{name} has a mask; masked arrays are not supported, use .filled(value)")
 
 
-def _of_nested(data: Iterable[Any], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
+def _of_nested(data: Sequence[Any], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
     """Convert nested sequences, looking for masks among single elements only if there is cause.
 
     That pass takes nearly as long as the conversion. NumPy gives the cause: it makes a masked
     element a NaN, with a warning, and refuses to make it an integer.
     """
+    if dtype is None and copy is not False and len(data) and type(data[0]) in (bool, complex):
+        # For these it gives none. But once their type is known, converting takes half as long.
+        kinds = set(map(type, data))
+        if len(kinds) == 1:
+            return np.fromiter(data, kinds.pop(), len(data))
     try:
         array = np.asarray(data, dtype, copy=copy)
     except (UserWarning, np.ma.MaskError):

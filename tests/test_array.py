@@ -234,3 +234,30 @@ def test_annotations_can_be_evaluated():
 def test_a_pyopencl_array_is_pointed_to_its_own_function(best_device):
     with pytest.raises(TypeError, match=r"obj is a pyopencl array.*from_pyopencl"):
         xp.asarray(to_pyopencl(xp.arange(3, device=best_device)))
+
+
+@pytest.mark.parametrize("edge", [0, 1, 3])
+def test_only_the_ends_of_long_axes_are_printed(edge, each_schedule):
+    data = np.arange(2 * 9 * 5 * 30).reshape(2, 9, 1, 5, 30)
+    with np.printoptions(edgeitems=edge):
+        assert str(xp.asarray(data)[:, ::-1].mT) == str(data[:, ::-1].mT)
+
+
+def test_large_transfers_and_rows_chosen_by_a_mask(device):
+    data = np.arange(1 << 21, dtype=np.float32).reshape(-1, 128)
+    x, chosen = xp.empty(data.shape, dtype=xp.float32), data[:, 0] % 3 == 0
+    source = data[::-1].copy()
+    xp.copyto(x, source[::-1])
+    before, source[...] = x + 0, 0
+    assert x.tobytes() == data.tobytes()
+    assert x[1:, ::2].tobytes("F") == data[1:, ::2].tobytes("F")
+    x[xp.asarray(chosen)] = xp.asarray(data[1])
+    assert before.tobytes() == data.tobytes()
+    data[chosen] = data[1]
+    assert x.tobytes() == data.tobytes()
+
+
+@pytest.mark.parametrize("data", [[True, False], (1j, 2j), [True, 2], [1j, 2.5], [False, 0.5]])
+def test_lists_that_start_with_a_boolean_or_a_complex_number(data):
+    x = xp.asarray(data, device="host")
+    assert (x.dtype, x.tolist()) == (np.asarray(data).dtype, list(data))

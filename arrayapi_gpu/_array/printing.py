@@ -1,13 +1,15 @@
 """Printing arrays as NumPy does, fetching only the elements that are shown."""
 
-import itertools
 import math
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._layout import Layout, Shape
 
 
 def as_str(tensor: Tensor) -> str:
@@ -28,23 +30,27 @@ def _is_summarized(tensor: Tensor) -> bool:
 
 
 def _elements(tensor: Tensor, **options: Any) -> str:
-    if _is_summarized(tensor):
+    if isinstance(tensor, LazyTensor) and _is_summarized(tensor):
         return np.array2string(_corners(tensor), threshold=0, **options)
-    return np.array2string(tensor.to_host(), **options)
+    return np.array2string(tensor.to_host(share=not isinstance(tensor, LazyTensor)), **options)
 
 
-def _corners(tensor: Tensor) -> NDArray[Any]:
+def _corners(tensor: LazyTensor) -> NDArray[Any]:
     """Return a small array that prints the same: long axes keep their ends, around a filler."""
-    edge = np.get_printoptions()["edgeitems"]
-    # For each axis, the pieces as (where in the tensor, where in the small array).
-    pieces = [
-        [(range(edge), slice(edge)), (range(extent - edge, extent), slice(edge + 1, None))]
-        if extent > 2 * edge
-        else [(range(extent), slice(None))]
-        for extent in tensor.shape
-    ]
+    # NumPy shows the last element even with none asked for.
+    edge = max(np.get_printoptions()["edgeitems"], 1)
     corners = np.zeros([min(extent, 2 * edge + 1) for extent in tensor.shape], tensor.dtype)
-    for corner in itertools.product(*pieces):
-        source, target = zip(*corner, strict=True)
-        corners[target] = tensor.select(list(source)).to_host()
+    shape, steps = _ends(corners.shape, corners.strides, edge)
+    shown = Layout(*_ends(tensor.shape, tensor.layout.strides, edge), tensor.layout.offset)
+    as_strided(corners, shape, steps)[...] = tensor._view(shown).to_host()
     return corners
+
+
+def _ends(shape: Shape, strides: Shape, edge: int) -> tuple[Shape, Shape]:
+    """View just the ends of long axes. Each becomes two: which end, and the place in it."""
+    axes = []
+    for extent, stride in zip(shape, strides, strict=True):
+        is_long = extent > 2 * edge
+        axes += [(2, (extent - edge) * stride), (edge, stride)] if is_long else [(extent, stride)]
+    kept = [axis for axis in axes if axis[0] != 1]
+    return tuple(extent for extent, _ in kept), tuple(stride for _, stride in kept)

@@ -12,12 +12,15 @@ from arrayapi_gpu._array.direct import PLAIN_TYPES
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.dispatch import Operand
 from arrayapi_gpu._graph.eager import EagerTensor
+from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import AdvancedIndex, ArrayItem, parse_advanced, parse_basic
 from arrayapi_gpu._layout import Shape, broadcast_shapes, check_broadcast
 from arrayapi_gpu._routines import compaction, gather, transfer
 
 _ARRAY_TYPES = (Tensor, np.ndarray, list, tuple, range, bool, np.bool_)
+# A pass over this much takes as long as counting a mask's true elements and reading that back.
+_WORTH_COUNTING_BYTES, _LONG_ROW = 1 << 23, 64
 
 
 def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
@@ -140,7 +143,7 @@ def _put_advanced(x: Tensor, index: AdvancedIndex, value: Operand) -> None:
     if mask is not None:
         before, after = view.shape[:axis], view.shape[axis + len(mask.shape) :]
         spread = _with_ndim(value, axis + 1 + len(after))
-        if spread.shape[axis] == 1:
+        if spread.shape[axis] == 1 and not _is_worth_skipping(view, after):
             # Every selected slice gets the same, so there is no need to count them.
             check_broadcast(spread.shape, (*before, 1, *after))
             shape = (*spread.shape[:axis], *[1] * len(mask.shape), *spread.shape[axis + 1 :])
@@ -153,6 +156,17 @@ def _put_advanced(x: Tensor, index: AdvancedIndex, value: Operand) -> None:
     check_broadcast(value.shape, shape)
     distinct = all(item.is_mask for item, _ in index.arrays)
     return gather.scatter(view, axis, indices, value, distinct=distinct)
+
+
+def _is_worth_skipping(view: Tensor, row: Shape) -> bool:
+    """Whether finding the rows to write beats a pass over all. It means a wait, so not on a GPU."""
+    return (
+        isinstance(view, LazyTensor)
+        and view.device._driver.info.shares_host_memory
+        and view.storage.node.stored
+        and math.prod(row) >= _LONG_ROW
+        and math.prod(view.shape) * view.dtype.itemsize >= _WORTH_COUNTING_BYTES
+    )
 
 
 def _with_ndim(value: Tensor, ndim: int) -> Tensor:

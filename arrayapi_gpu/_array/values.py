@@ -8,8 +8,12 @@ from numpy.typing import NDArray
 
 from arrayapi_gpu._array import scalar_guard
 from arrayapi_gpu._array.scalar_guard import Origin
+from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_ints
+
+# From this many elements on, reading a CPU's memory in place is quicker than a second copy.
+_WORTH_BORROWING = 1 << 18
 
 
 class Values:
@@ -35,7 +39,13 @@ class Values:
 
     def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
         """Return the elements' bytes."""
-        return self._fetch().tobytes(order)
+        tensor, size = self._tensor, math.prod(self._tensor.shape)
+        if size < _WORTH_BORROWING or not tensor.device._driver.info.shares_host_memory:
+            return self._fetch().tobytes(order)
+        if isinstance(tensor, LazyTensor) and size < math.prod(tensor.storage.shape):
+            # Borrowing a view would compute all of its base.
+            tensor = tensor.astype(tensor.dtype)
+        return tensor.to_host(share=True).tobytes(order)
 
     def item(self, *position: SupportsIndex | tuple[SupportsIndex, ...]) -> Any:
         """Return the only element as a Python number, or the one at a flat or a full position."""

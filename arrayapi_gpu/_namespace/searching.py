@@ -68,7 +68,9 @@ def count_nonzero(
     """Count the elements that are not 0."""
     truth = _truth(x)
     axes = as_axes(axis, len(truth.shape))
-    return wrap(dispatch.reduce(table.SUM, truth, axes, keepdims, dt.int64))
+    # A kernel fits twice as many narrow counts in a vector.
+    counter = dt.int32 if math.prod(truth.shape) < 2**31 else dt.int64
+    return wrap(dispatch.reduce(table.SUM, truth, axes, keepdims, counter).astype(dt.int64))
 
 
 def nonzero(x: GPUArray, /) -> tuple[GPUArray[np.int64], ...]:
