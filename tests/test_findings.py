@@ -46,3 +46,12 @@ def test_copyto_between_an_array_and_its_numpy_view(shared_device, to_numpy, tar
     xp.copyto(*((view[target], x[source]) if to_numpy else (x[target], view[source])))
     expected[target] = expected[source].copy()
     assert_array_equal(view, expected)
+
+
+@pytest.mark.parametrize("pending", [False, True])
+@pytest.mark.parametrize("view", [lambda x: x[::-1, ::-1], lambda x: x.T], ids=["flip", "T"])
+def test_a_whole_array_is_written_into_a_rearranged_view_of_itself(device, view, pending):
+    values = np.arange(33 * 33).reshape(33, 33)
+    x = xp.asarray(values - 1) + 1 if pending else xp.asarray(values, copy=True)
+    view(x)[...] = x
+    assert_array_equal(xp.asnumpy(x), view(values))

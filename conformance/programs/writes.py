@@ -13,6 +13,8 @@ from conformance.programs.steps import rule
 class Writes(Indexing):
     def _part_and_source(self, pair: Pair) -> tuple[Pair, Pair]:
         """Choose a view to write, and values for it, which may well overlap it."""
+        if self.maybe("all of it, flipped", 8) and pair.model.ndim:
+            return pair.at(slice(None, None, -1)), pair
         target, source = map(pair.at, self.regions(pair, 2))
         return target, source if self.maybe("from itself", 3) else self.partner(target)
 
