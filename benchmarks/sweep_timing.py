@@ -110,4 +110,6 @@ def seconds(
         if written and wait:
             wait()
         spent += time.perf_counter() - start
+    # The function and its scope refer to each other, and would keep the result's memory.
+    scope.clear()
     return best

@@ -261,3 +261,14 @@ def test_large_transfers_and_rows_chosen_by_a_mask(device):
 def test_lists_that_start_with_a_boolean_or_a_complex_number(data):
     x = xp.asarray(data, device="host")
     assert (x.dtype, x.tolist()) == (np.asarray(data).dtype, list(data))
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_few_arrays_stacked_along_the_last_axis_fuse(count, each_schedule):
+    data = [np.arange(37, dtype=dtype) - 5 for dtype in ("int8", "uint8", "float32", "int16")]
+    pieces, before = [xp.asarray(each) for each in data[:count]], xp.stats().kernels_launched
+    stacked = xp.stack([each * 2 for each in pieces], axis=-1)
+    pieces[0] += 1
+    wanted = np.stack([each * 2 for each in data[:count]], axis=-1)
+    np.testing.assert_array_equal(xp.asnumpy(stacked), wanted, strict=True)
+    assert xp.stats().kernels_launched == before + 1

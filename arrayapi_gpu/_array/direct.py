@@ -36,10 +36,10 @@ def put(x: EagerTensor, key: tuple[Any, ...], value: Any) -> bool:
     if not is_tensor and type(value) not in dt.PY_SCALARS:
         return False
     try:
-        source = value.array if is_tensor else dt.element(value, x.dtype)
+        source: Any = value.array if is_tensor else dt.element(value, x.dtype)
         if PLAIN_TYPES.issuperset(map(type, key)):
             target = x.array[key if ... in key else (*key, ...)]
-            target[...] = safe_to_copy(source, target) if type(value) is EagerTensor else source
+            target[...] = safe_to_copy(source, target) if is_tensor else source
             return True
         if (items := _with_arrays(x, key)) is None or not source.size:
             return False

@@ -20,11 +20,18 @@ from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._layout import AxisLike, Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape
+from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import compaction
+from arrayapi_gpu._routines.matrices import in_dtype
+
+# Kernels write out an axis this short, so that each of its positions computes only its own value.
+_FEW = 4
 
 
 def _tensors(name: str, arrays: Sequence[GPUArray]) -> list[Tensor]:
-    if isinstance(arrays, str | bytes | Set | Mapping) or not isinstance(arrays, Sized):
+    if type(arrays) not in (list, tuple) and (
+        isinstance(arrays, str | bytes | Set | Mapping) or not isinstance(arrays, Sized)
+    ):
         raise TypeError(complaint(arrays, "arrays", "a sequence of arrays"))
     if len(arrays) == 0:
         raise ValueError(f"{name} needs at least one array")
@@ -68,12 +75,30 @@ def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
             raise ValueError(f"shapes {first} and {shape} cannot be joined along axis {axis}")
     joined = as_shape((*before, sum(piece.shape[axis] for piece in pieces), *after))
     dtype = dispatch.fit(dt.promote({piece.dtype for piece in pieces}), device)
+    if (
+        device._runtime
+        and not after
+        and {piece.shape[-1] for piece in pieces} == {1}
+        and 1 < len(pieces) <= _FEW
+    ):
+        return wrap(_interleaved([in_dtype(piece, dtype) for piece in pieces]))
     result, start = type(pieces[0]).empty(device, joined, dtype), 0
     for piece in pieces:
         stop = start + piece.shape[axis]
         result.select(along(joined, axis, range(start, stop))).assign(piece)
         start = stop
     return wrap(result)
+
+
+def _interleaved(columns: list[Tensor]) -> Tensor:
+    """Join along the last axis as one expression, which fuses, and stores whole rows."""
+    position = dispatch.positions(columns[0].device, (len(columns),), 0, dt.int32)
+    result = columns[0]
+    for number, column in enumerate(columns[1:], 1):
+        result = dispatch.apply(
+            table.WHERE, dispatch.apply(table.EQUAL, position, number), column, result
+        )
+    return result
 
 
 def expand_dims(x: GPUArray[ScalarT], /, axis: int | tuple[int, ...] = 0) -> GPUArray[ScalarT]:
@@ -204,7 +229,8 @@ def stack(arrays: Sequence[GPUArray], /, *, axis: int = 0) -> GPUArray:
     pieces = _tensors("stack", arrays)
     if len(shapes := {piece.shape for piece in pieces}) > 1:
         raise ValueError(f"stack needs arrays of one shape, got {sorted(shapes)}")
-    return concat([expand_dims(wrap(piece), axis) for piece in pieces], axis=axis)
+    shape = expand_dims(wrap(pieces[0]), axis).shape
+    return concat([wrap(dispatch.reshape(piece, shape)) for piece in pieces], axis=axis)
 
 
 @shortcut(equivalents.tile)
