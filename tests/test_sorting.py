@@ -112,7 +112,7 @@ def test_integers_that_take_few_values(best_device, dtype, low, high):
     check(x, descending=True)
 
 
-def test_rows_that_are_nearly_sorted(shared_device):
+def test_rows_that_are_nearly_sorted(best_device):
     rows = np.repeat(np.arange(-70_000, 70_000, dtype=np.float32), 2).reshape(2, -1)
     rows[1, 0] = -0.0
     check(xp.asarray(rows))
@@ -126,7 +126,7 @@ def test_counting_on_every_runtime(shared_device):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex64])
-def test_medians_by_selection(shared_device, monkeypatch, dtype):
+def test_medians_by_selection(best_device, monkeypatch, dtype):
     monkeypatch.setattr(threads, "_ELEMENTS_PER_THREAD", 100)
     for length in (300, 301):
         parts = np.random.default_rng(5).integers(0, 50, (2, 5, length))

@@ -97,7 +97,9 @@ kernel void compact_by_group(ARGUMENTS) {
 
 #if KERNEL_owners
 // For each of `total` results, the number of the first run that ends after it.
-kernel void owners(global long *out, global const long *ends, long runs, long total, long per_item) {
+kernel void owners(
+    global long *out, global const long *ends, long runs, long total, long per_item
+) {
     const long first = get_global_id(0) * per_item, last = min(first + per_item, total);
     if (first >= last) return;
     long run = 0;
