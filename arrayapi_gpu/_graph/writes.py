@@ -33,8 +33,9 @@ def write(storage: Storage, layout: Layout, value: Node, *, owned: bool) -> None
             return
         must_wait = shared or pending.reads_shared(value)
         evaluate(runtime, [storage.node])
-        # Other libraries' memory may overlap in ways that no layout shows.
-        if shared and pending.is_shared(value):
+        # Only an expression can be staged. Other libraries' memory may overlap in ways that no
+        # layout shows.
+        if value is storage.node or (shared and pending.is_shared(value)):
             value = converted(value, value.shape, value.form.dtype)
         overlaps = shared or _clobbers_own_input(value, storage.node, layout)
         if shared or not (overlaps and _write_to_new_buffer(storage, layout, value)):
