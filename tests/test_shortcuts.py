@@ -71,7 +71,7 @@ def compare(label, run):
         assert_alike(got, outcome(run), label)
 
 
-@pytest.mark.parametrize("name", SHORTENED)
+@pytest.mark.parametrize("name", [*SHORTENED, "GPUArray.__getitem__", "GPUArray.__setitem__"])
 def test_odd_arguments(name):
     for parameter in public_calls.parameters(name):
         for label, value in public_calls.VALUES.items():

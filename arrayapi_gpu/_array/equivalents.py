@@ -28,16 +28,9 @@ def reshape(x: Array, shape: Any, *extents: int) -> Array:
     return x.reshape(shape, *extents)
 
 
-def concat(arrays: Any, *, axis: int = 0) -> Array:
-    only_if(set(map(type, arrays)) == {np.ndarray})
-    joined: Array = np.concatenate(arrays, axis)
-    return joined
-
-
-def stack(arrays: Any, *, axis: int = 0) -> Array:
-    only_if(abs(axis + 0.5) < (count := arrays[0].ndim + 1))
-    key = (*[slice(None)] * (axis % count), None)
-    return concat([x[key] for x in arrays], axis=axis)
+def stack(arrays: list[Array], *, axis: int = 0) -> Array:
+    key = (*[slice(None)] * range(arrays[0].ndim + 1)[axis], None)
+    return np.concatenate([x[key] for x in arrays], axis)
 
 
 def repeat(x: Array, repeats: Any, axis: int | None = None) -> Array:
@@ -83,6 +76,15 @@ def clip(x: Array, min: Any = None, max: Any = None) -> Array:
     # NumPy promotes, where the standard keeps the dtype.
     only_if(clipped.dtype == x.dtype)
     return clipped
+
+
+def round_(x: Array) -> Array:
+    return np.rint(x)
+
+
+def searchsorted(x: Array, v: Array, side: Any = "left") -> Any:
+    only_if(x.dtype == v.dtype and side in ("left", "right"))
+    return x.searchsorted(v, side)
 
 
 def _count(x: Array, axis: Any) -> int:

@@ -179,6 +179,7 @@ class Methods(Generic[ScalarT]):
         """Return the positions that would sort the array."""
         return self._call(elements.argsort, axis, kind)
 
+    @shortcut(equivalents.searchsorted, "biuf")
     def searchsorted(
         self,
         v: "Operand",
@@ -195,6 +196,7 @@ class Methods(Generic[ScalarT]):
         """Limit the elements to a range, in the dtype that they and the bounds promote to."""
         return self._call(elements.clip, min, max, **options)
 
+    @shortcut(equivalents.round_, "fc")
     def round(self, decimals: int = 0, **options: Any) -> "GPUArray[ScalarT]":
         """Round to this many decimals, with ties going to the even."""
         return self._call(elements.round_, decimals, **options)
@@ -210,7 +212,9 @@ class Methods(Generic[ScalarT]):
 
     def conj(self) -> "GPUArray[ScalarT]":
         """Return the complex conjugate, or the array itself if it is real."""
-        return self._call(_named("conj") if self.dtype.kind == "c" else shapes.real)
+        xp = self.__array_namespace__()
+        conjugate: GPUArray[ScalarT] = (xp.conj if self.dtype.kind == "c" else xp.asarray)(self)
+        return conjugate
 
     def conjugate(self) -> "GPUArray[ScalarT]":
         """The same as `conj`."""

@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast, get_origin
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from arrayapi_gpu._graph.lazy import LazyTensor
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 # The types that a parameter usually gets, by that of its default. Only a required one gets arrays.
-_REQUIRED: tuple[type, ...] = (int, float, str, tuple, list)
 _USUAL: dict[type, tuple[type, ...]] = {
     type(None): (type(None), int, tuple),
     float: (float, int),
-    type: _REQUIRED,
+    type(inspect.Parameter.empty): (EagerTensor, int, float, str, tuple, list),
 }
+# How many values of a `*parameter` are usual.
+_MOST_REPEATED = 4
 _new = object.__new__
 
 
@@ -69,8 +70,10 @@ def _usual_types(function: Callable[..., Any]) -> dict[int | str, tuple[type, ..
     usual: dict[int | str, tuple[type, ...]] = {}
     for position, each in enumerate(inspect.signature(function).parameters.values()):
         types = _USUAL.get(type(each.default), (type(each.default),))
+        if get_origin(each.annotation) is Sequence:
+            types = (Sequence,)
         if each.kind is each.VAR_POSITIONAL:
-            usual |= dict.fromkeys(range(position, position + 4), types)
+            usual |= dict.fromkeys(range(position, position + _MOST_REPEATED), types)
         elif each.kind is each.VAR_KEYWORD:
             usual["keepdims"] = (bool,)
         if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
@@ -99,32 +102,30 @@ def _run(
     if isinstance(result, tuple):
         parts = [_wrapped(each, like) for each in result]
         return into(*parts) if into else tuple(parts)
-    return result if result is None or type(result) is bool else _wrapped(result, like)
+    return result if type(result) is bool else _wrapped(result, like)
 
 
 def _unwrapped(value: Any, usual: tuple[type, ...], kinds: str, arrays: list[Any]) -> Any:
     """Return what NumPy is given for `value`, adding any arrays of ours in it to `arrays`."""
-    tensor = getattr(value, "_tensor", None)
-    if type(tensor) is EagerTensor and usual is _REQUIRED:
-        if tensor.xp is not np or not tensor.shape or 0 in tensor.shape:
-            raise Declined
-        if tensor.dtype.kind not in kinds:
-            raise Declined
-        if arrays and tensor.device is not arrays[0]._tensor.device:
-            raise Declined
-        arrays.append(value)
-        return tensor.array
-    if type(value) not in usual:
+    kind = type(value)
+    if kind in usual:
+        if kind in (tuple, list):
+            only_if({int}.issuperset(map(type, value)))
+        return value
+    if kind in (tuple, list) and Sequence in usual:
+        return [_unwrapped(each, (EagerTensor,), kinds, arrays) for each in value]
+    tensor = value._tensor
+    if (
+        type(tensor) not in usual
+        or tensor.xp is not np
+        or not tensor.shape
+        or 0 in tensor.shape
+        or tensor.dtype.kind not in kinds
+        or (arrays and tensor.device is not arrays[0]._tensor.device)
+    ):
         raise Declined
-    if type(value) in (tuple, list):
-        return type(value)([x if type(x) is int else _item(x, usual, kinds, arrays) for x in value])
-    return value
-
-
-def _item(value: Any, usual: tuple[type, ...], kinds: str, arrays: list[Any]) -> Any:
-    if not hasattr(value, "_tensor"):
-        raise Declined
-    return _unwrapped(value, usual, kinds, arrays)
+    arrays.append(value)
+    return tensor.array
 
 
 def _wrapped(result: Any, like: Any) -> Any:

@@ -1,6 +1,7 @@
 """What `x[key]` and `x[key] = value` do. A `GPUArray` in a key has become its tensor."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import AdvancedIndex, ArrayItem, parse_advanced, parse_basic
-from arrayapi_gpu._layout import Shape, broadcast_shapes, check_broadcast
+from arrayapi_gpu._layout import Layout, Shape, broadcast_shapes, check_broadcast
 from arrayapi_gpu._routines import compaction, gather, transfer
 
+_BOUND_TYPES = frozenset((int, type(None)))
 _ARRAY_TYPES = (Tensor, np.ndarray, list, tuple, range, bool, np.bool_)
 # A pass over this much takes as long as counting a mask's true elements and reading that back.
 _WORTH_COUNTING_BYTES, _LONG_ROW = 1 << 23, 64
@@ -41,9 +43,32 @@ def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
 
 
 def _basic(x: Tensor, key: tuple[Any, ...], *, copy: bool) -> Tensor:
-    view = x.select(parse_basic(key, x.shape))
+    view = _select(x, key)
     # As in NumPy a single element is a copy, or `x[0], x[1] = x[1], x[0]` would lose one.
     return view.astype(x.dtype) if copy or not (view.shape or ... in key) else view
+
+
+def _select(x: Tensor, key: tuple[Any, ...]) -> Tensor:
+    """Return the view for a basic key. Loops use the same slices again, so those are cached."""
+    if type(x) is LazyTensor:
+        frozen = []
+        for item in key:
+            if type(item) is slice:
+                item = item.start, item.stop, item.step
+                if not _BOUND_TYPES.issuperset(map(type, item)):
+                    break
+            elif type(item) not in PLAIN_TYPES:
+                break
+            frozen.append(item)
+        else:
+            return x._view(_selected(x.layout, *frozen))
+    return x.select(parse_basic(key, x.shape))
+
+
+@lru_cache(maxsize=1024)
+def _selected(layout: Layout, *frozen: Any) -> Layout:
+    key = tuple([slice(*item) if type(item) is tuple else item for item in frozen])
+    return layout.select(parse_basic(key, layout.shape))
 
 
 def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:
@@ -53,7 +78,7 @@ def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:
         key = tuple(_item(x, each) for each in key)
         if ArrayItem in map(type, key):
             return _put_advanced(x, parse_advanced(key, x.shape), value)
-    return dispatch.assign(x.select(parse_basic(key, x.shape)), value)
+    return dispatch.assign(_select(x, key), value)
 
 
 def selects_one(x: Tensor, key: tuple[Any, ...]) -> bool:

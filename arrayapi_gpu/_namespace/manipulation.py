@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence, Set, Sized
 
+import numpy as np
+
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _layout
 from arrayapi_gpu._arguments import as_copy, as_count, complaint
@@ -61,7 +63,7 @@ def broadcast_to(x: GPUArray[ScalarT], /, shape: ShapeLike) -> GPUArray[ScalarT]
     return wrap(tensor.broadcast_to(target))
 
 
-@shortcut(equivalents.concat)
+@shortcut(np.concatenate)
 def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
     """Join arrays along an existing axis, or flattened if `axis` is None."""
     pieces = _tensors("concat", arrays)

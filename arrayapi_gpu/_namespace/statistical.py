@@ -10,9 +10,10 @@ from arrayapi_gpu._arguments import as_flag, as_real
 from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import apply
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes
-from arrayapi_gpu._namespace.elementwise import imag, real, sqrt, square
+from arrayapi_gpu._namespace.elementwise import sqrt
 from arrayapi_gpu._namespace.indexing import as_sole_axis
 from arrayapi_gpu._ops import Reduction, table
 from arrayapi_gpu._routines.scan import scan
@@ -46,8 +47,15 @@ def _cumulative(
     return wrap(scan(reduction, tensor, along, kind, as_flag(initial, "include_initial")))
 
 
-def _count(x: GPUArray, axis: AxisLike) -> int:
-    return math.prod(x.shape[each] for each in as_axes(axis, x.ndim))
+def _count(x: Tensor, axes: tuple[int, ...]) -> int:
+    return math.prod(map(x.shape.__getitem__, axes))
+
+
+def _mean(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    dtype = x.dtype if x.dtype.kind in "fc" else dispatch.fit(dt.float64, x.device)
+    return apply(
+        table.DIVIDE, dispatch.reduce(table.SUM, x, axes, keepdims, dtype), _count(x, axes)
+    )
 
 
 def cumulative_prod(
@@ -84,9 +92,8 @@ def max(
 @shortcut(np.ndarray.mean)
 def mean(x: GPUArray, /, *, axis: AxisLike = None, keepdims: bool = False) -> GPUArray:
     """Return the arithmetic mean. That of integers has the default floating dtype."""
-    x = wrap(tensor_of(x))
-    dtype = x.dtype if x.dtype.kind in "fc" else dispatch.fit(dt.float64, x.device)
-    return fold(table.SUM, x, axis, keepdims, dtype) / _count(x, axis)
+    tensor = tensor_of(x)
+    return wrap(_mean(tensor, as_axes(axis, len(tensor.shape)), keepdims))
 
 
 def min(
@@ -133,8 +140,14 @@ def var(
     x: GPUArray, /, *, axis: AxisLike = None, correction: float = 0.0, keepdims: bool = False
 ) -> GPUArray:
     """Return the squared deviations from the mean, summed and divided by ``N - correction``."""
-    x = wrap(tensor_of(x))
-    gap = x - mean(x, axis=axis, keepdims=True)
-    squares = square(real(gap)) + square(imag(gap)) if gap.dtype.kind == "c" else square(gap)
-    freedom = _count(x, axis) - as_real(correction, "correction")
-    return sum(squares, axis=axis, keepdims=keepdims) / (freedom if freedom > 0 else math.nan)
+    tensor = tensor_of(x)
+    axes = as_axes(axis, len(tensor.shape))
+    gap = apply(table.SUBTRACT, tensor, _mean(tensor, axes, True))
+    if gap.dtype.kind == "c":
+        parts = [apply(table.SQUARE, apply(part, gap)) for part in (table.REAL, table.IMAG)]
+        squares = apply(table.ADD, *parts)
+    else:
+        squares = apply(table.SQUARE, gap)
+    freedom = _count(tensor, axes) - as_real(correction, "correction")
+    total = dispatch.reduce(table.SUM, squares, axes, keepdims, squares.dtype)
+    return wrap(apply(table.DIVIDE, total, freedom if freedom > 0 else math.nan))
