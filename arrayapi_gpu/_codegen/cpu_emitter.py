@@ -199,6 +199,8 @@ class CpuEmitter(Emitter):
         padded = next(each.padded for each in self.kernel.pointers if each.name == load.pointer)
         if step == "0":
             return self.expand(f"($R)*({address})", load.dtype)
+        if padded and part and step == "2":
+            return self.expand(f"imaginary_$RN({self.address(load)})", load.dtype)
         if padded and step in ("1", "2", "3", "4"):
             return self.expand(f"load{'' if step == '1' else step}_$RN({address})", load.dtype)
         return self.expand(f"gather_$RN({address}, {step}, count)", load.dtype)

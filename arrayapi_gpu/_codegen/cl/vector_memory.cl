@@ -11,6 +11,10 @@ HELPER $T load2_$N(global const $S *p) {
     return ($T)(load_$N(p).even, load_$N(p + 16).even);
 }
 
+//: imaginary f vector
+// With the same loads as the real parts, which the compiler then shares.
+HELPER $T imaginary_$N(global const $S *p) { return ($T)(load_$N(p).odd, load_$N(p + 16).odd); }
+
 //: load3 biuf vector
 HELPER $T load3_$N(global const $S *p) {
     const $T a = load_$N(p), b = load_$N(p + 16), c = load_$N(p + 32);
