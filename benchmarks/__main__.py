@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from benchmarks.comparison import compare
 from benchmarks.libraries import LIBRARIES, default_peers
@@ -16,6 +17,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--size", type=int, help="elements (default 8M; up to 64M on a GPU)")
     parser.add_argument("--device", help="such as opencl:1 or host (default: the default device)")
     parser.add_argument("--peers", nargs="*", choices=list(LIBRARIES)[2:], default=default_peers())
+    parser.add_argument("--chart", type=Path, help="an .svg or .png file for the warm calls")
     arguments = parser.parse_args()
     if unknown := set(arguments.only) - {*GROUPS, *WORKLOADS}:
         parser.error(f"unknown {sorted(unknown)}; choose from {', '.join([*GROUPS, *WORKLOADS])}")
@@ -27,7 +29,12 @@ def main() -> int:
     wanted = set(arguments.only or GROUPS)
     workloads = [name for name, each in WORKLOADS.items() if wanted & {name, each.group}]
     return compare(
-        "benchmarks.workloads", workloads, arguments.peers, arguments.device, arguments.size
+        "benchmarks.workloads",
+        workloads,
+        arguments.peers,
+        arguments.device,
+        arguments.size,
+        arguments.chart,
     )
 
 

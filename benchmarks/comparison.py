@@ -1,11 +1,13 @@
 """Timing workloads on several libraries, and printing the tables."""
 
+import importlib
 import multiprocessing
 import os
 import statistics
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 from benchmarks.libraries import OURS
@@ -70,7 +72,12 @@ def _in_new_process(function: Callable[..., T], *arguments: object) -> T:
 
 
 def compare(
-    suite: str, workloads: list[str], peers: list[str], device: str | None, size: int | None
+    suite: str,
+    workloads: list[str],
+    peers: list[str],
+    device: str | None,
+    size: int | None,
+    chart: Path | None = None,
 ) -> int:
     """Time these workloads of the module `suite`, and return 1 if any failed on ours."""
     size = size or _in_new_process(default_size, device)
@@ -112,4 +119,16 @@ def compare(
         for group, members in groups.items():
             print_table(f"{group}, {title}", field, times, members)
     print_memory(timings, passed, bandwidth)
+    if chart:
+        ratios = {
+            peer: {
+                name: times[name].warm / timings[OURS][name].warm
+                for name in passed
+                if name in times
+            }
+            for peer, times in timings.items()
+            if peer != OURS and times
+        }
+        # By name, because only a chart needs matplotlib.
+        importlib.import_module("benchmarks.chart").draw(ratios, passed, chart)
     return int(len(passed) < len(workloads))

@@ -31,3 +31,15 @@ def test_stages_give_the_bits_of_single_steps(shared_device, dtype):
         for step in steps:
             fused, single = step(fused), xp.asarray(xp.asnumpy(step(single)))
         np.testing.assert_array_equal(fused, single, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "count"),
+    [("uint16", 65535, 32767), ("uint16", 65535, 32769), ("int8", -128, 70_000)],
+)
+def test_narrow_sums_are_exact_on_both_sides_of_32_bits(each_schedule, dtype, value, count):
+    values = np.full(count, value, dtype)
+    x = xp.asarray(values)
+    np.testing.assert_array_equal(xp.sum(x), values.sum(), strict=True)
+    np.testing.assert_array_equal(xp.sum(x, dtype=xp.uint64), values.sum(dtype="u8"), strict=True)
+    assert float(xp.mean(x)) == value

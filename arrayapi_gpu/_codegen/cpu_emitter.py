@@ -24,6 +24,7 @@ TRANSPOSING = "transposing"
 _INTERLEAVED_BYTES, _SHORT_TURN = 256, 16
 # What one stage hands to the next, for each value.
 _STAGED_BYTES = 512
+_SLIGHT_BODY = 32
 _CACHE_LINE, _PREFETCH_BYTES, _PREFETCH_POINTS = 64, 2048, 4
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
@@ -36,6 +37,18 @@ def _ways_to_interleave(loop: ir.Loop) -> int:
     cost = sum(each.op.op.cost for each in repeat.body if isinstance(each, ir.Apply))
     widest = max((each.dtype.itemsize for each in repeat.carried), default=1)
     return min(4, _INTERLEAVED_BYTES // (LANES * widest)) if cost <= _SHORT_TURN else 1
+
+
+def _is_slight(body: Sequence[ir.Statement]) -> bool:
+    """Whether `body` takes little longer than its loop's tests, as work on bytes does."""
+    loads = [each for each in body if isinstance(each, ir.Load)]
+    return (
+        len(body) <= _SLIGHT_BODY
+        and all(each.dtype.itemsize <= 2 and each.index.lane_step in (0, 1) for each in loads)
+        and all(each.op.dtype.itemsize <= 2 for each in body if isinstance(each, ir.Apply))
+        and not any(isinstance(each, ir.Wrap | ir.Loop | ir.Repeat) for each in body)
+        and bool(loads)
+    )
 
 
 def _shuffle(first: str, second: str, picks: Iterable[int]) -> str:
@@ -96,6 +109,8 @@ class CpuEmitter(Emitter):
             elif len(pieces) > 1:
                 self.emit_staged(i, pieces)
             else:
+                if _is_slight(loop.body):
+                    self.emit_whole_vectors(i, loop.body)
                 self.emit_vector(i, loop.body, prefetch=self.reduces or self.transposing)
 
     def emit_vector(self, i: str, body: Sequence[ir.Statement], *, prefetch: bool) -> None:
@@ -107,6 +122,12 @@ class CpuEmitter(Emitter):
             self.emit_prefetches(body)
         wraps = any(isinstance(statement, ir.Wrap) for statement in body)
         self.line(f"{i} += {'count' if wraps else LANES};")
+
+    def emit_whole_vectors(self, i: str, body: Sequence[ir.Statement]) -> None:
+        """Run all but the last vector, with no test of how many lanes are left."""
+        self.line("#pragma unroll 2")
+        with self.block(f"for (const int count = {LANES}; {i} + count < end; {i} += count)"):
+            self.emit_all(body)
 
     def emit_staged(self, i: str, pieces: list[Stage]) -> None:
         handed = {name: dtype for stage in pieces for name, dtype in stage.left.items()}

@@ -1,11 +1,13 @@
 """Tensors on kernel devices, where a call records an expression and returns."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType, PyScalar, element_bytes
 from arrayapi_gpu._graph import node as nodes
 from arrayapi_gpu._graph import pending, sharing, writes
@@ -205,11 +207,20 @@ class LazyTensor(Tensor):
             return self.full(self.device, shape, reduction.identity(dtype), dtype)
         if all(self.shape[axis] == 1 for axis in axes):
             return self._reshaped(shape).astype(dtype)
+        if reduction is table.SUM and dtype.itemsize == 8 and self._sum_fits_int32(axes, dtype):
+            return self.reduce(reduction, axes, shape, dt.int32).astype(dtype)
         # With and without keepdims it is the same node, so that the two can share a pass.
         bare = reduced_shape(self.shape, axes, False)
         node = Node(nodes.reduce_form(dtype, reduction, axes), bare, (self.read(),))
         result = type(self)(self.device, node)
         return result if bare == shape else result._reshaped(shape)
+
+    def _sum_fits_int32(self, axes: tuple[int, ...], dtype: DType) -> bool:
+        """Whether a sum is exact in 32 bits, of which a vector holds twice as many."""
+        if self.dtype.kind not in "biu" or dtype.kind == "c":
+            return False
+        largest = 1 if self.dtype.kind == "b" else 1 << 8 * self.dtype.itemsize
+        return largest * math.prod(self.shape[axis] for axis in axes) < 2**31
 
     def _reshaped(self, shape: Shape) -> Self:
         view = self.reshape(shape)
