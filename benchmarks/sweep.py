@@ -113,19 +113,21 @@ def report_speed(title: str, rows: list[Row], count: int) -> None:
     _table(_worst(sorted(rows, key=lambda row: row.ratio), count), "ms", 1e3)
 
 
-def allowed_growth(call: str) -> float:
-    """Return by how much the work of `call` may grow with ten times the input.
+def grows_too_fast(tenth: Row, whole: Row) -> bool:
+    """Whether ten times the input costs more than the call's order and the caches explain.
 
     A cubic routine's matrices grow as ``n**0.4``. That, and ``n * log(n)``, is at most ``n**1.2``.
     """
-    order = 0 if call in CALLS["constant"] else 1.2 if call in CALLS["linalg"] else 1.1
-    return float(_CACHE_ALLOWANCE * 10**order)
+    order = 0 if whole.call in CALLS["constant"] else 1.2 if whole.call in CALLS["linalg"] else 1.1
+    # Where NumPy's time grows faster still, the larger size has left a cache.
+    expected = max(10**order, whole.numpy / tenth.numpy / 2)
+    return bool(whole.ours / tenth.ours > _CACHE_ALLOWANCE * expected)
 
 
 def report_scaling(tenth: list[Row], whole: list[Row]) -> None:
     before = {(row.call, row.operands): row for row in tenth}
     pairs = [(before[key], row) for row in whole if (key := (row.call, row.operands)) in before]
-    steep = [(old, new) for old, new in pairs if new.ours > allowed_growth(new.call) * old.ours]
+    steep = [pair for pair in pairs if grows_too_fast(*pair)]
     print(f"\nTen times the input: {len(steep)} of {len(pairs)} cases cost more than their order")
     for old, new in steep:
         growth = f"{new.ours / old.ours:6.0f} times, NumPy {new.numpy / old.numpy:.0f}"

@@ -6,7 +6,7 @@
 | `m`, `w` | square matrices of about as many |
 | `a`, `spd` | square matrices for routines of cubic cost; the second is positive definite |
 | `mask`, `at`, `labels` | a mask of `x`; positions in it; small non-negative integers |
-| `rows`, `chosen` | positions along an axis of `m`; a mask of one |
+| `rows`, `listed`, `chosen` | positions along an axis of `m`; a list of them; a mask of one |
 | `table` | a sorted vector, an eighth as long as `x` |
 | `out`, `grid`, `square` | like `x`, `m` and `a`, to write to |
 | `one` | an array with no axes |
@@ -69,7 +69,7 @@ CALLS = {
     ],
     "indexing": [
         *("x[mask]", "x[at]", "m[rows]", "m[:, rows]", "m[labels, labels]", "m[chosen]"),
-        *("m[:, chosen]", "m[rows[:, None], rows]", "m[rows, 1:]", "m[[0, 2]]"),
+        *("m[:, chosen]", "m[rows[:, None], rows]", "m[rows, 1:]", "m[listed]"),
         *("xp.take(x, at)", "xp.take_along_axis(x, at, axis=0)", "xp.unravel_index(at, (n, 2))"),
         *("out[...] = x", "out[1:] = out[:-1]", "out[::2] = 1", "grid[:, 1:] = m[:, :-1]"),
         *("out[mask] = 1", "out[mask] = x[mask]", "out[at] = 1", "out[at] = y"),
@@ -103,7 +103,7 @@ CALLS = {
         *_each("x.$()", f"{_FOLDS} cumsum cumprod argsort nonzero round copy"),
         *("x.conj() * 2", "x.conjugate() * 2", "x.astype(xp.float32)", "x.clip(1, 2)"),
         *("x.dot(y)", "m.flatten()", "x.repeat(2)", "x.take(at)", "table.searchsorted(x)"),
-        *("m.trace()", "out.fill(1)", "out.sort()", "np.add(x, y)", "np.sum(x)"),
+        *("out.fill(1)", "out.sort()", "np.add(x, y)", "np.sum(x)"),
     ],
     "linalg": [
         *(
@@ -111,12 +111,12 @@ CALLS = {
             "m @ w[0]",
             "x @ y",
             "host @ y",
-            "[1, 2] @ m[:2]",
+            "listed @ m",
             "square @= a",
             "xp.matmul(m[0], w)",
         ),
         *("xp.vecdot(m, w)", "xp.tensordot(m, w)", "xp.einsum('ij,ij->i', m, w)"),
-        *("xp.linalg.outer(m[0], w[0])", "xp.linalg.trace(m)"),
+        "xp.linalg.outer(m[0], w[0])",
         *("xp.linalg.cross(m[:, :3], w[:, :3])", "xp.linalg.solve(spd, a)"),
         *("xp.linalg.vector_norm(x)", "xp.linalg.matrix_norm(m)", "xp.linalg.matrix_power(a, 3)"),
         *_each("xp.linalg.$(spd)", "cholesky det slogdet inv qr eigh eigvalsh svd svdvals pinv"),
@@ -144,6 +144,6 @@ CALLS = {
         *("xp.asarray(x)", "xp.adapt(x.device, [x])", "xp.from_dlpack(host)", "x.__dlpack__()"),
         *("x.__dlpack_device__()", "xp.result_type(x, xp.int8)", "xp.can_cast(x.dtype, xp.int8)"),
         *("xp.finfo(x.dtype)", "xp.iinfo(x.dtype)", "xp.isdtype(x.dtype, 'numeric')"),
-        *("xp.random.default_rng(0)", "rng.spawn(2)"),
+        *("m[:9].trace()", "xp.linalg.trace(m[:9])", "xp.random.default_rng(0)", "rng.spawn(2)"),
     ],
 }

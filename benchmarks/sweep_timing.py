@@ -17,7 +17,7 @@ import numpy as np
 import arrayapi_gpu as xp
 
 # The operands that are the same in every dtype and layout.
-_UNTYPED = re.compile(r"xp|np|n|mask|at|labels|rows|chosen|rng|special|operator|pickle")
+_UNTYPED = re.compile(r"xp|np|n|mask|at|labels|rows|listed|chosen|rng|special|operator|pickle")
 _WRITTEN = re.compile(r"\b(out|grid|square)\b")
 
 
@@ -61,6 +61,7 @@ class Operands:
         }
         plain = {"np": np, "operator": operator, "pickle": pickle, "n": n}
         plain |= {"host": host, "values": host[: n // 100].tolist()}
+        plain["listed"] = dense["rows"].tolist()
 
         def names(lib: Any, special: object) -> dict[str, Any]:
             return {
@@ -101,15 +102,16 @@ def seconds(
         " return clock() - start"
     )
     exec(source, scope)
-    best, spent = math.inf, 0.0
+    xp.synchronize()
+    best, spent, start = math.inf, 0.0, time.perf_counter()
     while spent < budget:
-        start = time.perf_counter()
         best = min(best, scope["run"]())
-        for name, original in written.items():
-            names[name][...] = original
-        if written and wait:
-            wait()
-        spent += time.perf_counter() - start
+        spent = time.perf_counter() - start
+        # A plain assignment does the same work again, so it is undone only at the end.
+        if written and (spent >= budget or "] = " not in call):
+            for name, original in written.items():
+                names[name][...] = original
+            xp.synchronize()
     # The function and its scope refer to each other, and would keep the result's memory.
     scope.clear()
     return best
