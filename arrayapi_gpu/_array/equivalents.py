@@ -165,7 +165,7 @@ def closeness(function: Callable[..., Any]) -> Callable[..., Any]:
 def take(x: Array, indices: Array, axis: int | None = None) -> Any:
     # NumPy takes the highest unsigned indices for negative ones, and first copies a strided `x`.
     only_if(indices.dtype.kind == "i" and (axis is not None or x.ndim == 1))
-    if x.flags.c_contiguous:
+    if x.flags.c_contiguous or indices.size >= x.shape[axis or 0]:
         return x.take(indices, axis)
     before: tuple[Any, ...] = (slice(None),) * range(x.ndim)[axis or 0]
     return x[*before, indices]
