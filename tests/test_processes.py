@@ -144,3 +144,16 @@ for _ in range(30):
 {ending}
 """
     assert run_script(tmp_path, code, kernel_device) == []
+
+
+def test_a_thread_that_outlives_the_main_one_can_sort_and_transform(best_device, tmp_path):
+    code = """
+import threading
+def work():
+    threading.main_thread().join()
+    x = xp.arange(600.0 * 601, 0, -1, device="host").reshape(600, 601)
+    print(float(xp.sort(x)[-1, 0]), float(xp.median(x, axis=1)[-1]))
+    print(round(float(xp.fft.fft(x)[-1, 0].real)))
+threading.Thread(target=work).start()
+"""
+    assert run_script(tmp_path, code, best_device) == ["1.0 301.0", str(601 * 301)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -20,10 +21,11 @@ def thread_count(device: Device, elements: int) -> int:
 
 
 def in_threads(function: Callable[[PieceT], ResultT], pieces: Sequence[PieceT]) -> list[ResultT]:
-    """Apply `function` to each piece at once, with no floating-point warnings."""
+    """Apply `function`, which must be safe to repeat, to each piece at once and quietly."""
     quiet = np.errstate(all="ignore")(function)
-    if len(pieces) == 1:
-        return [quiet(pieces[0])]
-    with ThreadPoolExecutor(len(pieces) - 1) as pool:
-        others = pool.map(quiet, pieces[1:])
-        return [quiet(pieces[0]), *others]
+    if len(pieces) > 1:
+        # Pools refuse work once the main thread has ended, though other threads run on.
+        with suppress(RuntimeError), ThreadPoolExecutor(len(pieces) - 1) as pool:
+            others = pool.map(quiet, pieces[1:])
+            return [quiet(pieces[0]), *others]
+    return list(map(quiet, pieces))
