@@ -120,3 +120,10 @@ def test_the_last_write_wins_and_operands_are_read_first():
     assert x.tolist() == [0, 1, 2]
     with pytest.raises(IndexError):
         x[xp.asarray([2**64 - 1], dtype=xp.uint64)]
+
+
+@pytest.mark.parametrize("dtype", [xp.float32, xp.complex64])
+def test_nothing_finite_is_close_to_a_number_beyond_its_dtype(dtype):
+    x = xp.ones(2, dtype=dtype)
+    assert xp.isclose(x, 1e300).tolist() == [False, False]
+    assert not xp.allclose(x, -1e39)

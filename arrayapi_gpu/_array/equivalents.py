@@ -156,7 +156,9 @@ def closeness(function: Callable[..., Any]) -> Callable[..., Any]:
     def of(
         a: Any, b: Any, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
     ) -> Any:
-        only_if(math.isfinite(rtol + atol) and type(b) in (np.ndarray, float))
+        only_if(math.isfinite(rtol + atol))
+        # To NumPy every float32 is close to a number beyond their range.
+        only_if(type(b) is np.ndarray or (type(b) is float and abs(b) < 1e38))
         return function(a, b, rtol, atol, equal_nan)
 
     return of
