@@ -1,29 +1,19 @@
 """Timing workloads on several libraries, and printing the tables."""
 
 import importlib
-import multiprocessing
 import os
 import statistics
 import tempfile
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 from benchmarks.libraries import OURS
 from benchmarks.measure import Timing, copy_bandwidth, default_size, time_library, workloads_of
+from benchmarks.processes import KEEP_FREED_MEMORY, in_new_process
 
 Timings = dict[str, dict[str, Timing]]
-T = TypeVar("T")
 
 # The least seconds to spend on warm calls of each workload.
 _PATIENCE = 0.5
-# Without these, glibc returns freed arrays to the system and peers pay for fresh pages each call.
-_KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(1 << 34),
-    "MALLOC_ARENA_MAX": "1",
-}
 _CACHES = (
     "ARRAYAPI_GPU_CACHE",
     "POCL_CACHE_DIR",
@@ -65,12 +55,6 @@ def print_memory(timings: Timings, workloads: list[str], bandwidth: float) -> No
         print(f"{workload:26}{speed / 1e9:10.1f}{speed / bandwidth:12.0%}{peaks}")
 
 
-def _in_new_process(function: Callable[..., T], *arguments: object) -> T:
-    """Call `function` where no other library's threads or memory disturb it."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def compare(
     suite: str,
     workloads: list[str],
@@ -80,12 +64,12 @@ def compare(
     chart: Path | None = None,
 ) -> int:
     """Time these workloads of the module `suite`, and return 1 if any failed on ours."""
-    size = size or _in_new_process(default_size, device)
+    size = size or in_new_process(default_size, device)
     print(f"{size:,} elements")
 
     def measure(name: str, patience: float) -> dict[str, Timing]:
         try:
-            description, outcomes = _in_new_process(
+            description, outcomes = in_new_process(
                 time_library, name, device, suite, workloads, size, patience
             )
         except Exception as error:
@@ -99,14 +83,14 @@ def compare(
                 print(f"  {workload} FAILED: {outcome}")
         return {name: each for name, each in outcomes.items() if isinstance(each, Timing)}
 
-    os.environ.update(_KEEP_FREED_MEMORY)
+    os.environ.update(KEEP_FREED_MEMORY)
     timings: Timings = {}
     for name in (OURS, "numpy", *peers):
         with tempfile.TemporaryDirectory() as empty_cache:
             os.environ.update(dict.fromkeys(_CACHES, empty_cache))
             timings[name] = measure(name, _PATIENCE)
             if name == OURS:
-                cached, bandwidth = measure(name, 0), _in_new_process(copy_bandwidth, device, size)
+                cached, bandwidth = measure(name, 0), in_new_process(copy_bandwidth, device, size)
     passed = [name for name in timings[OURS] if name in cached]
     groups: dict[str, list[str]] = {}
     for workload in passed:

@@ -3,12 +3,10 @@
 import argparse
 import importlib
 import importlib.util
-import multiprocessing
 import statistics
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,9 @@ import pyopencl as cl
 
 import arrayapi_gpu as xp
 from arrayapi_gpu.intrinsics import Array, global_id
+from arrayapi_gpu.opencl import get_queue
 from benchmarks.kernels_cases import CASES, Case
+from benchmarks.processes import in_new_process
 
 UNCHECKED, CHECKED, BY_HAND, NUMBA = "checks off", "checks on", "OpenCL C", "numba"
 _SOURCE = Path(__file__).with_name("kernels_by_hand.cl").read_text("utf-8")
@@ -80,7 +80,7 @@ def time_launches(budget: float) -> dict[str, float]:
     }
     launches = {name: partial(kernel, x, 1.0, ndrange=32) for name, kernel in kernels.items()}
     if device.backend == "opencl":
-        queue = device._driver.queue  # type: ignore[union-attr]
+        queue = get_queue(device)
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(queue.context, _SOURCE).build()
         raw = cl.Kernel(program, "fill")
@@ -115,10 +115,9 @@ def main() -> None:
         parser.error(f"choose a device that runs OpenCL C, and kernels among {', '.join(CASES)}")
     timings = {}
     for way in [UNCHECKED, CHECKED, BY_HAND, *[NUMBA] * bool(importlib.util.find_spec(NUMBA))]:
-        # A process for each, so that no library's threads disturb another's.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            job = pool.submit(time_way, way, str(device), names, options.side, options.seconds)
-            timings[way] = job.result()
+        timings[way] = in_new_process(
+            time_way, way, str(device), names, options.side, options.seconds
+        )
     print(f"{device}: {device.name}\n\n{'ms, and against C':20}", *(f"{w:>18}" for w in timings))
     for row, name in enumerate(names):
         by_hand = timings[BY_HAND][row]

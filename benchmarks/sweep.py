@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import arrayapi_gpu as xp
-from benchmarks.comparison import _KEEP_FREED_MEMORY
+from benchmarks.processes import KEEP_FREED_MEMORY
 from benchmarks.sweep_calls import CALLS
 from benchmarks.sweep_timing import Operands, seconds
 
@@ -149,11 +149,11 @@ def main() -> None:
     parser.add_argument("--worst", type=int, default=30, help="calls to print in each table")
     parser.add_argument("--no-scaling", action="store_true", help="skip a tenth of a large size")
     arguments = parser.parse_args()
-    if not _KEEP_FREED_MEMORY.items() <= os.environ.items():
+    if not KEEP_FREED_MEMORY.items() <= os.environ.items():
         # glibc reads these only when a process starts.
         sys.exit(
             subprocess.call(
-                sys.orig_argv, executable=sys.executable, env=os.environ | _KEEP_FREED_MEMORY
+                sys.orig_argv, executable=sys.executable, env=os.environ | KEEP_FREED_MEMORY
             )
         )
     xp.set_device(arguments.device or xp.get_device())

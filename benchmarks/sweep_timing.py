@@ -93,7 +93,7 @@ def seconds(
     call: str, names: dict[str, Any], wait: Callable[[], object] | None, budget: float
 ) -> float:
     """Return the best time of as many runs as fit in `budget` seconds, and at least one."""
-    scope = dict(names, wait=wait, clock=time.perf_counter)
+    scope: dict[str, Any] = dict(names, wait=wait, clock=time.perf_counter)
     # Repeated, `out *= y` would end in infinities, and `out.sort()` would have nothing to do.
     written = {name: names[name].copy() for name in _WRITTEN.findall(call)}
     source = (
