@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from numpy import s_
-from numpy.testing import assert_array_equal
 
 import arrayapi_gpu as xp
 from conftest import FIXTURES, HOST
+from tests.results import assert_same
 
 SHAPE = (4, 5, 6)
 ROWS = np.array([True, False, True, True])
@@ -49,11 +49,6 @@ def each_path(request):
         yield device
 
 
-def same(ours, expected):
-    assert ours.device == xp.get_device()
-    assert_array_equal(xp.asnumpy(ours), expected, strict=True)
-
-
 def counted(*shape, dtype=np.int32):
     source = np.arange(np.prod(shape)).reshape(shape).astype(dtype)
     return xp.asarray(source, copy=True), source
@@ -66,11 +61,11 @@ def on_device(key):
 
 def get_and_set(x, source, key):
     expected = source[key]
-    same(x[on_device(key)], expected)
+    assert_same(x[on_device(key)], expected)
     values = (-1 - np.arange(expected.size)).reshape(expected.shape).astype(source.dtype)
     x[on_device(key)] = xp.asarray(values)
     source[key] = values
-    same(x, source)
+    assert_same(x, source)
 
 
 @pytest.mark.parametrize("key", KEYS, ids=range(len(KEYS)))
@@ -91,22 +86,22 @@ def test_broadcast_values(each_schedule):
         (s_[False], 6),
     ]:
         x[on_device(key)] = source[key] = value
-        same(x, source)
+        assert_same(x, source)
 
 
 def test_through_views(each_path):
     base, source = counted(9, 6, 10)
     for key in (s_[[3, -1, 3], :, [0, 2, 0]], s_[:, PLANE], s_[..., [4, 4, 1]]):
         get_and_set(base[7:0:-2, :, ::2].mT, source[7:0:-2, :, ::2].mT, key)
-        same(base, source)
+        assert_same(base, source)
 
 
 def test_many_axes(each_schedule):
     x, source = counted(3, 3, 3, 3, 3, 3)
-    same(x.T[:, :, [2, 0, 2]], source.T[:, :, [2, 0, 2]])
+    assert_same(x.T[:, :, [2, 0, 2]], source.T[:, :, [2, 0, 2]])
     x.T[:, :, [2, 0, 2]] = x
     source.T[:, :, [2, 0, 2]] = source.copy()
-    same(x, source)
+    assert_same(x, source)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +112,7 @@ def test_dtypes_and_offsets_beyond_the_index_dtype(each_schedule, dtype, index_d
     x, source = counted(200, 300, dtype=dtype)
     index = np.array([127, 0, 100, -128 if np.iinfo(index_dtype).min else 5], index_dtype)
     get_and_set(x, source, index)
-    same(x[on_device((index, index))], source[index, index])
+    assert_same(x[on_device((index, index))], source[index, index])
 
 
 @pytest.mark.parametrize(
@@ -151,25 +146,25 @@ def test_sources_and_indices_that_overlap_the_target(each_path, shared):
     before, expected = x + 0, source.copy()
     x[other] = other[::-1]
     source[source.copy()] = source[::-1].copy()
-    same(x, source)
-    same(before, expected)
+    assert_same(x, source)
+    assert_same(before, expected)
     x[other >= 10] = other[:-10]
     source[source >= 10] = source[:-10].copy()
-    same(x, source)
+    assert_same(x, source)
 
 
 def test_a_mask_that_is_the_target(each_path):
     source = np.arange(50) % 3 > 0
     x = xp.asarray(source, copy=True)
     x[x[::-1]] = False
-    same(x, source & ~source[::-1])
+    assert_same(x, source & ~source[::-1])
 
 
 def test_results_are_copies(each_path):
     x, source = counted(3, 4)
     for key in ([0, 1, 2], xp.asarray(1), True):
         x[key][...] = -1
-    same(x, source)
+    assert_same(x, source)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +188,7 @@ def test_bad_keys_raise_and_change_nothing(each_path, key, message):
         x[on_device(key)]
     with pytest.raises(IndexError, match=message):
         x[on_device(key)] = -1
-    same(x, source)
+    assert_same(x, source)
 
 
 @pytest.mark.parametrize("key", [[0, 1], ROWS], ids=["integers", "mask"])
@@ -206,7 +201,7 @@ def test_bad_assignments_change_nothing(each_path, key):
         x[key] = 2**40
     with pytest.raises(ValueError, match="read-only"):
         xp.broadcast_to(x[0], (4, 5))[key] = 0
-    same(x, source)
+    assert_same(x, source)
 
 
 def test_operands_on_another_device(each_schedule):
@@ -226,20 +221,20 @@ def test_masked_fills_fuse(each_schedule):
     x[:, plane] = 3
     assert xp.stats() == before
     source[source > 100], source[ROWS], source[:, PLANE] = 1, 2, 3
-    same(x, source)
+    assert_same(x, source)
 
 
 def test_a_few_elements_of_a_huge_view(each_schedule):
     x, source = counted(1 << 20)
     huge = xp.broadcast_to(x[::-2], (1 << 30, 1 << 19))
-    same(huge[[5, -1], [0, 7]], source[::-2][[0, 7]])
+    assert_same(huge[[5, -1], [0, 7]], source[::-2][[0, 7]])
 
 
 def test_take(each_path):
     x, source = counted(*SHAPE)
     for index in (np.array([3, -4, 3]), np.array([[1], [0]]), np.array(2), np.zeros(0, int)):
         for axis in (0, 1, -1):
-            same(xp.take(x, xp.asarray(index), axis=axis), np.take(source, index, axis))
+            assert_same(xp.take(x, xp.asarray(index), axis=axis), np.take(source, index, axis))
     with pytest.raises(ValueError, match="needs an axis"):
         xp.take(x, xp.asarray([0]))
     with pytest.raises(IndexError, match="axis 1 with size 5"):
@@ -254,9 +249,11 @@ def test_take_along_axis(each_path):
     for shape, axis in [((9, 5, 6), 0), ((4, 2, 1), 1), ((1, 5, 5000), -1), ((4, 0, 6), 1)]:
         index = rng.integers(-4, 4, shape)
         ours = xp.take_along_axis(x.T, xp.asarray(index), axis=axis)
-        same(ours, np.take_along_axis(source.T, index, axis))
+        assert_same(ours, np.take_along_axis(source.T, index, axis))
     index = rng.integers(-4, 4, (3, 5, 2))
-    same(xp.take_along_axis(x[:1], xp.asarray(index)), np.take_along_axis(source[:1], index, -1))
+    assert_same(
+        xp.take_along_axis(x[:1], xp.asarray(index)), np.take_along_axis(source[:1], index, -1)
+    )
     with pytest.raises(IndexError, match="broadcast"):
         xp.take_along_axis(x, xp.asarray(index))
     with pytest.raises(IndexError, match="index 4 is out"):
@@ -268,7 +265,9 @@ def test_take_along_axis(each_path):
 def test_searchsorted_for_a_scalar(each_path):
     source = np.array([1, 2, 2, 255], np.uint8)
     for value in (2, 2.5, -1, 300):
-        same(xp.searchsorted(xp.asarray(source), value), np.asarray(source.searchsorted(value)))
+        assert_same(
+            xp.searchsorted(xp.asarray(source), value), np.asarray(source.searchsorted(value))
+        )
 
 
 @pytest.mark.parametrize("width", [2, 7])

@@ -2,18 +2,14 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 import arrayapi_gpu as xp
+from tests.results import assert_same
 
 # Around a work-item's line, a small and a large tile, and a CPU's grain.
 LENGTHS = (0, 1, 2, 15, 16, 17, 64, 65, 320, 321, 640, 641, 1280, 1281, 65_537, 200_003)
 SHAPES = ((3, 70, 2), (2, 700, 19), (1500, 3), (5, 3000), (90, 1100), (4, 0, 3), (1, 1, 1))
-
-
-def same(ours, expected):
-    assert ours.device == xp.get_device()
-    assert_array_equal(xp.asnumpy(ours), expected, strict=True)
 
 
 def numbers(shape, dtype=np.int64, low=-9):
@@ -25,7 +21,7 @@ def test_sums_of_every_length(device):
         source = numbers(length)
         for initial in (False, True):
             ours = xp.cumulative_sum(xp.asarray(source), include_initial=initial)
-            same(ours, np.cumulative_sum(source, include_initial=initial))
+            assert_same(ours, np.cumulative_sum(source, include_initial=initial))
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
@@ -33,15 +29,19 @@ def test_sums_along_every_axis(device, shape):
     source = numbers(shape)
     for axis in range(-1, len(shape)):
         options = {"axis": axis, "include_initial": axis != 0}
-        same(xp.cumulative_sum(xp.asarray(source), **options), np.cumulative_sum(source, **options))
+        assert_same(
+            xp.cumulative_sum(xp.asarray(source), **options), np.cumulative_sum(source, **options)
+        )
 
 
 def test_views_and_pending_values(each_schedule):
     source = numbers((40, 300))
     x = xp.asarray(source)
     for view in (lambda a: a.T, lambda a: a[::-1, 1::2], lambda a: a[7:], lambda a: (a * 2)[:5]):
-        same(xp.cumulative_sum(view(x), axis=1), np.cumsum(view(source), axis=1))
-    same(xp.cumulative_sum(xp.broadcast_to(x[0, 0], (2000,))), source[0, 0] * np.arange(1, 2001))
+        assert_same(xp.cumulative_sum(view(x), axis=1), np.cumsum(view(source), axis=1))
+    assert_same(
+        xp.cumulative_sum(xp.broadcast_to(x[0, 0], (2000,))), source[0, 0] * np.arange(1, 2001)
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_views_and_pending_values(each_schedule):
 def test_dtypes_and_wrapping(each_schedule, name, source, dtype):
     data, name = (numbers(1000) | (name == "prod")).astype(source), f"cumulative_{name}"
     options = {"dtype": dtype, "include_initial": True}
-    same(getattr(xp, name)(xp.asarray(data), **options), getattr(np, name)(data, **options))
+    assert_same(getattr(xp, name)(xp.asarray(data), **options), getattr(np, name)(data, **options))
 
 
 @pytest.mark.parametrize("shape", [(300_000,), (5000, 20)], ids=str)
@@ -77,17 +77,17 @@ def test_special_values_in_sums(single_device):
     assert np.signbit(xp.asnumpy(xp.cumulative_sum(xp.asarray(source)))).all()
     source[[100, 1500, 3000]] = 1, np.inf, -np.inf
     with np.errstate(invalid="ignore"):
-        same(xp.cumulative_sum(xp.asarray(source)), np.cumsum(source))
+        assert_same(xp.cumulative_sum(xp.asarray(source)), np.cumsum(source))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128])
 def test_products_survive_parts_that_overflow_by_themselves(each_schedule, dtype):
     source = np.full(4000, 16, dtype)
     source[3] = 0
-    same(xp.cumulative_prod(xp.asarray(source)), np.cumprod(source))
+    assert_same(xp.cumulative_prod(xp.asarray(source)), np.cumprod(source))
     large = 2.0 ** (np.finfo(dtype).maxexp - 10)
     source = np.tile(np.array([1 / large, large, large, 1 / large], dtype), 1000)
-    same(xp.cumulative_prod(xp.asarray(source)), np.cumprod(source))
+    assert_same(xp.cumulative_prod(xp.asarray(source)), np.cumprod(source))
 
 
 def test_complex_products(each_schedule):
@@ -101,15 +101,15 @@ def test_axis_is_checked(each_schedule):
         xp.cumulative_sum(xp.ones((2, 2)))
     with pytest.raises(np.exceptions.AxisError):
         xp.cumulative_prod(xp.ones(2), axis=1)
-    same(xp.cumulative_sum(xp.asarray(3)), np.array([3]))
+    assert_same(xp.cumulative_sum(xp.asarray(3)), np.array([3]))
 
 
 @pytest.mark.parametrize("density", [0, 0.002, 0.5, 1])
 def test_compaction_of_every_length(device, density):
     for length in LENGTHS:
         mask, source = np.random.default_rng(length).random(length) < density, numbers(length)
-        same(xp.nonzero(xp.asarray(mask))[0], np.flatnonzero(mask))
-        same(xp.asarray(source)[xp.asarray(mask)], source[mask])
+        assert_same(xp.nonzero(xp.asarray(mask))[0], np.flatnonzero(mask))
+        assert_same(xp.asarray(source)[xp.asarray(mask)], source[mask])
 
 
 def test_nonzero_coordinates(each_schedule):
@@ -119,7 +119,7 @@ def test_nonzero_coordinates(each_schedule):
         for ours, expected in zip(
             xp.nonzero(view(xp.asarray(source))), view(source).nonzero(), strict=True
         ):
-            same(ours, expected)
+            assert_same(ours, expected)
     with pytest.raises(ValueError, match="at least 1 dimension"):
         xp.nonzero(xp.asarray(1))
 
@@ -129,17 +129,17 @@ def test_repeat(device):
     x = xp.asarray(source)
     for axis, extent in ((None, 30), (0, 6), (-1, 5)):
         for counts in (0, 3, np.array([2]), numbers(extent, low=0), np.zeros(extent, int)):
-            same(xp.repeat(x, counts, axis=axis), np.repeat(source, counts, axis))
+            assert_same(xp.repeat(x, counts, axis=axis), np.repeat(source, counts, axis))
     source, counts = numbers(30_000), np.maximum(numbers(30_000), 0)
     counts[77] = 100_000
-    same(xp.repeat(xp.asarray(source), xp.asarray(counts)), np.repeat(source, counts))
-    same(xp.repeat(x[:0], xp.asarray(counts[:0])), source[:0])
+    assert_same(xp.repeat(xp.asarray(source), xp.asarray(counts)), np.repeat(source, counts))
+    assert_same(xp.repeat(x[:0], xp.asarray(counts[:0])), source[:0])
 
 
 def test_repeat_gives_a_copy(each_schedule):
     x = xp.asarray([1, 2])
     xp.repeat(x, 1)[...] = 0
-    same(x, np.array([1, 2]))
+    assert_same(x, np.array([1, 2]))
 
 
 def test_bad_repeats(device):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
 
 import arrayapi_gpu as xp
 from conftest import FIXTURES, HOST, _device_fixture
+from tests.results import assert_same
 
 # What these routines do depends on the schedule, and hardly on the runtime.
 place = _device_fixture("place", [HOST, *FIXTURES["each_schedule"]])
@@ -21,11 +21,6 @@ def sample(shape, dtype, seed=0):
     if dtype.kind == "f":
         values = np.where(rng.random(shape) < 0.8, values, rng.choice(SPECIAL, shape))
     return np.asarray(values > 0) if dtype.kind == "b" else values.astype(dtype)
-
-
-def assert_same(result, expected):
-    assert result.device == xp.get_device()
-    assert_array_equal(xp.asnumpy(result), expected, strict=True)
 
 
 def check_unique(x):
