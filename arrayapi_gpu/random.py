@@ -10,14 +10,7 @@ from numpy.random import SeedSequence
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._arguments import (
-    as_count,
-    as_flag,
-    as_int,
-    as_number,
-    as_real,
-    host_array,
-)
+from arrayapi_gpu._arguments import as_count, as_flag, as_int, as_number, as_real, host_array
 from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_of, wrap
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import dispatch

@@ -16,7 +16,7 @@ from arrayapi_gpu._ops.op import resolve
 
 # A dtype equals the Python type that it is the default for, so compare these with `is`.
 Type: TypeAlias = Promotable
-# Takes an `Arithmetic` and then its operands, so that one definition serves host and device.
+# Takes an `Arithmetic`, `m`, and then its operands, so that one definition serves host and device.
 Function: TypeAlias = Callable[..., Any]
 
 _PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float, "c": complex}
@@ -79,10 +79,9 @@ class Arithmetic:
         return self.convert(self.compute(typed, converted), result)
 
     def compute(self, op: TypedOp, operands: list[Any]) -> Any:
-        namespace = np
         if op.eager:
-            return op.dtype.type(op.eager(namespace, *operands))
-        return op.dtype.type(getattr(namespace, op.op.name)(*operands))
+            return op.dtype.type(op.eager(np, *operands))
+        return op.dtype.type(getattr(np, op.op.name)(*operands))
 
 
 @cache

@@ -65,9 +65,9 @@ class Calls(Expressions):
         if callee in _ATOMICS:
             return self._atomic(node, callee)
         if callee in _IDS or callee in _SIZES:
-            return self._position(callee, self.value_of(node, callee).get("dimension", 0))
+            return self._position(callee, self._arguments(node, callee).get("dimension", 0))
         if callee in _SCRATCH:
-            return self._scratch(node, _SCRATCH[callee], **self.value_of(node, callee))
+            return self._scratch(node, _SCRATCH[callee], **self._arguments(node, callee))
         if callee is intrinsics.barrier:
             _bound(node, callee)
             self.notes.barriers.add(node)
@@ -80,7 +80,7 @@ class Calls(Expressions):
         hint = " outside a for loop" if callee is range else ""
         raise TypeError(f"{ast.unparse(node.func)} cannot be called in a kernel{hint}")
 
-    def value_of(self, node: ast.Call, function: Callable[..., Any]) -> dict[str, Any]:
+    def _arguments(self, node: ast.Call, function: Callable[..., Any]) -> dict[str, Any]:
         return {name: self.value(each) for name, each in _bound(node, function).items()}
 
     def _apply(self, node: ast.Call, function: Function) -> Any:

@@ -52,6 +52,7 @@ class _Range(NamedTuple):
 
 # The key under which a `return` keeps its value. No variable can have it.
 _RESULT = "return"
+_BAD_TARGET = "a kernel can assign only to variables and to elements of arrays"
 
 
 class Frame(Calls):
@@ -146,7 +147,7 @@ class Frame(Calls):
                     raise TypeError("a kernel returns nothing; write its results to an array")
                 self._leave(self._end, {_RESULT: result})
             case ast.AugAssign():
-                raise TypeError("a kernel can assign only to variables and to elements of arrays")
+                raise TypeError(_BAD_TARGET)
             case _:
                 raise self.definition.unsupported(node)
 
@@ -173,7 +174,7 @@ class Frame(Calls):
             case ast.Starred():
                 raise self.definition.unsupported(target)
             case _:
-                raise TypeError("a kernel can assign only to variables and to elements of arrays")
+                raise TypeError(_BAD_TARGET)
 
     def _element(self, node: ast.Subscript) -> Array:
         array = self.reference(node.value)

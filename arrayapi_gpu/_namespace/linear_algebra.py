@@ -7,14 +7,7 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_int, complaint
-from arrayapi_gpu._array import (
-    GPUArray,
-    operands,
-    routine_equivalents,
-    shortcut,
-    tensor_of,
-    wrap,
-)
+from arrayapi_gpu._array import GPUArray, operands, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axes, as_axis, as_shape

@@ -19,15 +19,13 @@ from arrayapi_gpu._array import (
 )
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.planning.terms import TINY_EXTENT
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._layout import AxisLike, Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import compaction
 from arrayapi_gpu._routines.matrices import in_dtype
-
-# Kernels write out an axis this short, so that each of its positions computes only its own value.
-_FEW = 4
 
 
 def _tensors(name: str, arrays: Sequence[GPUArray]) -> list[Tensor]:
@@ -81,7 +79,7 @@ def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
         device._runtime
         and not after
         and {piece.shape[-1] for piece in pieces} == {1}
-        and 1 < len(pieces) <= _FEW
+        and 1 < len(pieces) <= TINY_EXTENT
     ):
         return wrap(_interleaved([in_dtype(piece, dtype) for piece in pieces]))
     result, start = type(pieces[0]).empty(device, joined, dtype), 0
@@ -93,7 +91,10 @@ def concat(arrays: Sequence[GPUArray], /, *, axis: int | None = 0) -> GPUArray:
 
 
 def _interleaved(columns: list[Tensor]) -> Tensor:
-    """Join along the last axis as one expression, which fuses, and stores whole rows."""
+    """Join along the last axis as one expression, which fuses, and stores whole rows.
+
+    Kernels write out so short an axis, so each of its positions computes only its own value.
+    """
     position = dispatch.positions(columns[0].device, (len(columns),), 0, dt.int32)
     result = columns[0]
     for number, column in enumerate(columns[1:], 1):

@@ -4,13 +4,7 @@ import math
 from collections.abc import Callable
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import (
-    GPUArray,
-    routine_equivalents,
-    shortcut,
-    tensor_of,
-    wrap,
-)
+from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes, reduced_shape

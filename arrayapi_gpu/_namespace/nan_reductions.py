@@ -31,7 +31,7 @@ def _present(a: GPUArray, where: GPUArray | bool = True) -> tuple[GPUArray, GPUA
     return x, chosen if mask is None else mask & chosen
 
 
-def _lenient(axis: Any, x: GPUArray) -> Any:
+def _allowing_0d(axis: Any, x: GPUArray) -> Any:
     """As in NumPy's reductions, a 0-d array has an axis 0, which is also -1."""
     return axis if x.ndim or not isinstance(axis, int | np.integer) or axis not in (0, -1) else None
 
@@ -55,7 +55,7 @@ def _fold(
     dtype: DTypeLike | None = None,
     initial: complex | None = None,
 ) -> GPUArray:
-    filled, axis = _filled(x, mask, reduction), _lenient(axis, x)
+    filled, axis = _filled(x, mask, reduction), _allowing_0d(axis, x)
     if initial is None:
         return fold(reduction, filled, axis, keepdims, dtype)
     if not isinstance(initial, GPUArray):
@@ -78,12 +78,12 @@ def _count(
     x: GPUArray, mask: GPUArray | None, axis: AxisLike, keepdims: bool, like: dt.DType
 ) -> GPUArray:
     """Count the elements that take part, and give the count the precision of `like`."""
-    axis, real = _lenient(axis, x), dt.real_part(like)
+    axis, dtype = _allowing_0d(axis, x), dt.real_part(like)
     extent = math.prod(x.shape[each] for each in as_axes(axis, x.ndim))
     if mask is None:
-        return wrap(dispatch.full(x.device, (), extent, real))
+        return wrap(dispatch.full(x.device, (), extent, dtype))
     counts = fold(table.SUM, mask, axis, keepdims, dt.int32 if extent < 2**31 else dt.int64)
-    return wrap(counts._tensor.astype(real))
+    return wrap(counts._tensor.astype(dtype))
 
 
 def _mean(
@@ -123,7 +123,7 @@ def _extreme(
 
 def _locate(extreme: Reduction, a: GPUArray, axis: int | None, keepdims: bool) -> GPUArray:
     x, mask = _present(a)
-    axis = _lenient(axis, x)
+    axis = _allowing_0d(axis, x)
     if mask is not None and x.size:
         # Comparing with the extreme tells a real infinity from one that stands in for a NaN.
         best = _fold(extreme, x, mask, axis, True)

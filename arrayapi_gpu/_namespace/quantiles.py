@@ -6,13 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from arrayapi_gpu._arguments import as_choice, complaint, host_array
-from arrayapi_gpu._array import (
-    GPUArray,
-    routine_equivalents,
-    shortcut,
-    tensor_of,
-    wrap,
-)
+from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, as_axes, reduced_shape
 from arrayapi_gpu._namespace.conversion import asarray

@@ -3,13 +3,7 @@
 import numpy as np
 
 from arrayapi_gpu._arguments import as_flag
-from arrayapi_gpu._array import (
-    GPUArray,
-    routine_equivalents,
-    shortcut,
-    tensor_of,
-    wrap,
-)
+from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._layout import as_axis
 from arrayapi_gpu._routines import sort as routines

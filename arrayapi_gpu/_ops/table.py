@@ -63,7 +63,7 @@ FLOOR_DIVIDE = Op(
     "floor_divide", numeric, {"iuf": "floor_divide_$N($a, $b)"}, 60, eager.floor_divide, "f"
 )
 REMAINDER = Op("remainder", numeric, {"iuf": "remainder_$N($a, $b)"}, 60)
-# The two by a constant, as `_graph/division.py` records them.
+# The steps of `//` and `%` by a constant, as `_graph/division.py` records them.
 SCALED_QUOTIENT = Op("scaled_quotient", same, {"iu": "scaled_quotient_$N($a, $b, $c)"}, 8)
 LEFT_OVER = Op("left_over", same, {"iu": "TO($T, TO($W, $a) - TO($W, $b) * TO($W, $c))"}, 2)
 POW = Op("pow", numeric, {"iufc": "pow_$N($a, $b)"}, 60, eager.power)
@@ -197,13 +197,13 @@ def _lowest(dtype: DType) -> PyScalar:
     return {"b": False, "f": -math.inf}[dtype.kind] if dtype.kind in "bf" else np.iinfo(dtype).min
 
 
+def _highest(dtype: DType) -> PyScalar:
+    return {"b": True, "f": math.inf}[dtype.kind] if dtype.kind in "bf" else np.iinfo(dtype).max
+
+
 def _lowest_entry(dtype: DType) -> PyScalar:
     # Its position, 0, is the right one if no entry is larger.
     return complex(-math.inf, 0)
-
-
-def _highest(dtype: DType) -> PyScalar:
-    return {"b": True, "f": math.inf}[dtype.kind] if dtype.kind in "bf" else np.iinfo(dtype).max
 
 
 SUM = Reduction("sum", ADD, lambda _: 0)

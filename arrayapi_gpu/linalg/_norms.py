@@ -6,13 +6,7 @@ from typing import Literal
 import numpy as np
 
 from arrayapi_gpu._arguments import as_flag, as_real, complaint
-from arrayapi_gpu._array import (
-    GPUArray,
-    routine_equivalents,
-    shortcut,
-    tensor_of,
-    wrap,
-)
+from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._layout import as_axes
 from arrayapi_gpu._namespace import elementwise as each

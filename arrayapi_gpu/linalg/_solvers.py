@@ -7,13 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arrayapi_gpu._arguments import as_flag
-from arrayapi_gpu._array import (
-    GPUArray,
-    routine_equivalents,
-    shortcut,
-    tensor_of,
-    wrap,
-)
+from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._graph.dispatch import full, reshape
 from arrayapi_gpu._graph.lazy import LazyTensor

@@ -6,11 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._arguments import (
-    as_number,
-    host_array,
-    refuse_masks,
-)
+from arrayapi_gpu._arguments import as_number, host_array, refuse_masks
 from arrayapi_gpu._array import GPUArray, tensor_of, wrap
 from arrayapi_gpu._dtypes import DType, DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch

@@ -7,13 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._arguments import (
-    as_choice,
-    as_count,
-    as_flag,
-    as_int,
-    as_number,
-)
+from arrayapi_gpu._arguments import as_choice, as_count, as_flag, as_int, as_number
 from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch
