@@ -230,3 +230,16 @@ def test_bad_arguments():
         xp.allowscalar(is_allowed)
     with pytest.raises(TypeError, match="name of an operation"):
         xp.assertscalar(None)
+
+
+def test_converting_data_keeps_the_callers_policy_and_device(best_device):
+    class Deferred:
+        def __array__(self, dtype=None, copy=None):
+            return np.asarray([float(x[1]), xp.get_device() is xp.Device("host")], dtype)
+
+    x = xp.arange(3.0)
+    with xp.allowscalar(False):
+        with pytest.raises(xp.ScalarIndexingError):
+            xp.asarray(Deferred())
+        with xp.allowscalar(True), xp.Device("host"):
+            assert xp.asarray(Deferred()).tolist() == [1, 1]

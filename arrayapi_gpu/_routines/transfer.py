@@ -12,6 +12,8 @@ from arrayapi_gpu._graph.dispatch import fit, full, require, tensor_type
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._runtime.device import Device
 
+_INERT = frozenset((np.ndarray, *dt.PY_SCALARS, *(dtype.type for dtype in dt.ALL)))
+
 
 def upload(
     data: Any, device: Device, dtype: DType | None = None, copy: bool | None = None
@@ -20,7 +22,13 @@ def upload(
 
     With `copy=None` a kernel device copies, since work on memory that others can reach is eager.
     """
-    array = dt.QUIET.copy().run(_fitted, device, data, dtype, False if copy is False else None)
+    if_needed = False if copy is False else None
+    if type(data) in _INERT:
+        array = dt.QUIET.copy().run(_fitted, device, data, dtype, if_needed)
+    else:
+        # Converting it may run code that needs the caller's device and scalar policy.
+        with np.errstate(all="ignore"):
+            array = _fitted(device, data, dtype, if_needed)
     eager = device._runtime is None
     if not (eager or array.ndim or copy is False):
         # A single number travels with the launches that use it.
