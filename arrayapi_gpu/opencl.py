@@ -10,21 +10,21 @@ import pyopencl.array
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray, wrap
+from arrayapi_gpu._array.arguments import tensor_argument
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.sharing import Lease
 from arrayapi_gpu._pointers import Claim, HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu._routines import addressing, transfer
-from arrayapi_gpu._runtime.device import Device, DeviceLike, devices, get_device
+from arrayapi_gpu._runtime.device import Device, DeviceLike, device_or_current, devices, get_device
 from arrayapi_gpu.backends.opencl import OpenCLDriver, as_svm
 from arrayapi_gpu.backends.signals import resend_interrupt
-from arrayapi_gpu.memory._allocation import chosen, tensor_argument
 
 __all__ = ["from_pyopencl", "get_queue", "to_pyopencl"]
 
 
 def get_queue(device: DeviceLike | None = None) -> cl.CommandQueue:
     """Return the in-order queue that `device`, by default the current one, runs its work on."""
-    target = chosen(device)
+    target = device_or_current(device)
     if not isinstance(target._driver, OpenCLDriver):
         raise ValueError(f"{target} is not an OpenCL device; use one such as 'opencl:0'")
     return target._driver.queue

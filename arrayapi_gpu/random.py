@@ -14,6 +14,7 @@ from arrayapi_gpu._arguments import as_count, as_flag, as_int, as_number, as_rea
 from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_of, wrap
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import in_dtype
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import (
     Shape,
@@ -29,8 +30,7 @@ from arrayapi_gpu._namespace.elementwise import cos, log, sqrt
 from arrayapi_gpu._namespace.output import deliver
 from arrayapi_gpu._ops import Op, philox, table
 from arrayapi_gpu._routines import gather, sort
-from arrayapi_gpu._routines.host_sort import integer_bounds
-from arrayapi_gpu._routines.matrices import in_dtype
+from arrayapi_gpu._routines.extrema import integer_bounds
 from arrayapi_gpu._runtime.device import Device, DeviceLike
 
 __all__ = ["Generator", "default_rng"]

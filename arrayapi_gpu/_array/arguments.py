@@ -55,3 +55,10 @@ def tensor_of(x: object, *others: object) -> Tensor:
     with device_of(others):
         tensor: Tensor = operands(x)[0]
     return tensor
+
+
+def tensor_argument(x: object) -> Tensor:
+    """Like `tensor_of`, where the memory itself matters and an upload would not do."""
+    if not isinstance(x, GPUArray):
+        raise TypeError(f"x must be a GPUArray, got {type(x).__name__}")
+    return x._tensor

@@ -15,6 +15,7 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_ints
 from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._routines import transfer
+from arrayapi_gpu._routines.partition import is_cpu
 from arrayapi_gpu._runtime.device import Device, get_device
 
 _CPU, _OPENCL, _ONEAPI = capsules.CPU, 4, 14
@@ -29,11 +30,7 @@ class CopyNeededError(BufferError, ValueError):
 def device_code(device: Device) -> tuple[int, int]:
     if (driver := usm.driver_of(device)) is not None:
         return _ONEAPI, driver.oneapi_id()
-    return _CPU if _on_cpu(device) else (_OPENCL, device.index)
-
-
-def _on_cpu(device: Device) -> bool:
-    return device._driver.info.shares_host_memory
+    return _CPU if is_cpu(device) else (_OPENCL, device.index)
 
 
 def _as_code(dl_device: tuple[Any, int]) -> tuple[int, int]:
@@ -61,7 +58,7 @@ def export(
     versioned = (
         as_ints(() if max_version is None else max_version, "max_version") >= capsules.VERSION[:1]
     )
-    download = wanted == _CPU and not _on_cpu(tensor.device)
+    download = wanted == _CPU and not is_cpu(tensor.device)
     if download:
         obstacle = f"the host cannot reach the memory of {tensor.device}"
     else:
@@ -76,20 +73,14 @@ def export(
         tensor,
         _host_memory(tensor) if wanted == _CPU else _device_memory(tensor, stream),
         versioned=versioned,
-        writable=_is_writable(tensor),
+        writable=tensor.writable,
         copied=bool(copy or obstacle),
     )
 
 
-def _is_writable(tensor: Tensor) -> bool:
-    if isinstance(tensor, LazyTensor):
-        return tensor.writable
-    return tensor.to_host(share=True).flags.writeable
-
-
 def _obstacle(tensor: Tensor, versioned: bool, wanted: tuple[int, int]) -> str:
     """Say why a capsule cannot describe the tensor's own memory, if it cannot."""
-    if not (versioned or _is_writable(tensor)):
+    if not (versioned or tensor.writable):
         return "the array is read-only, which a capsule can say only with max_version=(1, 0)"
     if not isinstance(tensor, LazyTensor) and element_strides(tensor.to_host(share=True)) is None:
         return "the array's strides are not whole numbers of elements"
@@ -177,7 +168,7 @@ def _from_tensor(tensor: Tensor, device: Device | None, copy: bool | None) -> Te
     if device is None or device is tensor.device:
         same_axes = tuple(range(len(tensor.shape)))
         return tensor.astype(tensor.dtype) if copy else tensor.permute(same_axes)
-    if not copy and _on_cpu(tensor.device) and _on_cpu(device):
+    if not copy and is_cpu(tensor.device) and is_cpu(device):
         return _from_host(tensor.to_host(share=True), device, copy)
     if copy is False:
         raise CopyNeededError(f"copy=False, but {device} cannot use the memory of {tensor.device}")
@@ -188,7 +179,7 @@ def _from_host(array: NDArray[Any], device: Device | None, copy: bool | None) ->
     if device is None:
         # The result must stay on the CPU. It goes to the current device if that is one.
         device, dtype = get_device(), dt.as_dtype(array.dtype)
-        if not _on_cpu(device) or fit(dtype, device) is not dtype:
+        if not is_cpu(device) or fit(dtype, device) is not dtype:
             device = Device("host")
     if not copy:
         try:

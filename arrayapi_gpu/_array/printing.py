@@ -42,7 +42,7 @@ def _corners(tensor: LazyTensor) -> NDArray[Any]:
     corners = np.zeros([min(extent, 2 * edge + 1) for extent in tensor.shape], tensor.dtype)
     shape, steps = _ends(corners.shape, corners.strides, edge)
     shown = Layout(*_ends(tensor.shape, tensor.layout.strides, edge), tensor.layout.offset)
-    as_strided(corners, shape, steps)[...] = tensor._view(shown).to_host()
+    as_strided(corners, shape, steps)[...] = tensor.view(shown).to_host()
     return corners
 
 

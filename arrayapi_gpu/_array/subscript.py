@@ -18,6 +18,7 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import AdvancedIndex, ArrayItem, parse_advanced, parse_basic
 from arrayapi_gpu._layout import Layout, Shape, broadcast_shapes, check_broadcast
 from arrayapi_gpu._routines import compaction, gather, transfer
+from arrayapi_gpu._routines.partition import is_cpu
 
 _BOUND_TYPES = frozenset((int, type(None)))
 _ARRAY_TYPES = (Tensor, np.ndarray, list, tuple, range, bool, np.bool_)
@@ -61,7 +62,7 @@ def _select(x: Tensor, key: tuple[Any, ...]) -> Tensor:
                 break
             frozen.append(item)
         else:
-            return x._view(_selected(x.layout, *frozen))
+            return x.view(_selected(x.layout, *frozen))
     return x.select(parse_basic(key, x.shape))
 
 
@@ -187,7 +188,7 @@ def _is_worth_skipping(view: Tensor, row: Shape) -> bool:
     """Whether finding the rows to write beats a pass over all. It means a wait, so not on a GPU."""
     return (
         isinstance(view, LazyTensor)
-        and view.device._driver.info.shares_host_memory
+        and is_cpu(view.device)
         and view.storage.node.stored
         and math.prod(row) >= _LONG_ROW
         and math.prod(view.shape) * view.dtype.itemsize >= _WORTH_COUNTING_BYTES

@@ -53,11 +53,8 @@ def is_usm(tensor: LazyTensor, driver: UsmDriver) -> bool:
 
 def place(tensor: LazyTensor) -> tuple[int, int]:
     """Return a stored tensor's lowest address, and the bytes from there to its first element."""
-    start, layout, width = (
-        int(tensor.storage.node.value.pointer),
-        tensor.layout,
-        tensor.dtype.itemsize,
-    )
+    start = int(tensor.storage.node.value.pointer)
+    layout, width = tensor.layout, tensor.dtype.itemsize
     if 0 in tensor.shape:
         # An empty view's offset may lie outside its storage.
         return start, 0
@@ -145,4 +142,4 @@ def borrow(outline: NDArray[Any], device: Device, driver: UsmDriver, peer: Any) 
     outline = outline.view(dtype)
     node, layout = sharing.adopt(device._runtime, outline)
     driver.follow(peer, outline)
-    return LazyTensor(device, node)._view(layout, writable=outline.flags.writeable)
+    return LazyTensor(device, node).view(layout, writable=outline.flags.writeable)

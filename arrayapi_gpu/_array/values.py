@@ -11,6 +11,7 @@ from arrayapi_gpu._array.scalar_guard import Origin
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_ints
+from arrayapi_gpu._routines.partition import is_cpu
 
 # From this many elements on, reading a CPU's memory in place is quicker than a second copy.
 _WORTH_BORROWING = 1 << 18
@@ -40,7 +41,7 @@ class Values:
     def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
         """Return the elements' bytes."""
         tensor, size = self._tensor, math.prod(self._tensor.shape)
-        if size < _WORTH_BORROWING or not tensor.device._driver.info.shares_host_memory:
+        if size < _WORTH_BORROWING or not is_cpu(tensor.device):
             return self._fetch().tobytes(order)
         if isinstance(tensor, LazyTensor) and size < math.prod(tensor.storage.shape):
             # Borrowing a view would compute all of its base.

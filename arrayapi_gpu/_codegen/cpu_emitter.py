@@ -241,10 +241,8 @@ class CpuEmitter(Emitter):
 
     def emit_woven(self, store: ir.Store, sources: Sequence[str]) -> None:
         """Store lane 0 of each of up to four real vectors, then lane 1 of each, and so on."""
-        ways, helper = (
-            len(sources),
-            "stream" if store.streaming and not self.transposing else "store",
-        )
+        ways = len(sources)
+        helper = "stream" if store.streaming and not self.transposing else "store"
         pairs = [
             _shuffle(sources[n % ways], sources[(n + 1) % ways], range(2 * LANES)) for n in (0, 2)
         ]

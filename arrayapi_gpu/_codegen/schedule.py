@@ -54,9 +54,9 @@ class Schedule(ABC):
         """Return how many times more workers would pay. `lanes` is as in `ir.Work`."""
         return int(min(self.workers_to_fill, cycles / self.grain) / math.ceil(workers))
 
+    @abstractmethod
     def specialize(self, kernel: ir.Kernel, work: ir.Work) -> ir.Kernel:
         """Return `kernel`, or a variant of it for the class of sizes that `work` is in."""
-        return kernel
 
     @abstractmethod
     def index_bytes(self, largest: int) -> int:

@@ -37,6 +37,16 @@ def require(dtype: DType, device: Device) -> DType:
     return dtype
 
 
+def floating_dtype(x: Tensor) -> DType:
+    """Return the dtype of `x` or, for integers and booleans, the default floating one."""
+    return x.dtype if x.dtype.kind in "fc" else fit(dt.float64, x.device)
+
+
+def in_dtype(x: Tensor, dtype: DType) -> Tensor:
+    """Convert `x`, unless it has that dtype already."""
+    return x if x.dtype is dtype else x.astype(dtype)
+
+
 def check_same_device(name: str, first: Tensor, second: Tensor) -> None:
     if first.device is not second.device:
         raise ValueError(

@@ -74,11 +74,12 @@ class EagerTensor(Tensor):
     def __init__(self, device: Device, array: Any) -> None:
         self.device, self.xp = device, _namespace(device)
         # NumPy gives scalars for 0-d results.
-        self.array, self.shape, self.dtype = (
-            np.asarray(array),
-            array.shape,
-            dt.canonical(array.dtype),
-        )
+        self.array = np.asarray(array)
+        self.shape, self.dtype = array.shape, dt.canonical(array.dtype)
+
+    @property
+    def writable(self) -> bool:
+        return bool(self.array.flags.writeable)
 
     def beside(self, array: Any, dtype: DType | None = None) -> Self:
         """Return a tensor of `array` on the same device. Saying its `dtype` saves time."""
@@ -147,19 +148,19 @@ class EagerTensor(Tensor):
         return self.beside(QUIET.copy().run(self._compute, op, operands), op.dtype)
 
     def update(self, op: TypedOp, operands: Sequence[Any]) -> None:
-        self._check_writable()
+        self.check_writable()
         result = QUIET.copy().run(self._compute, op, operands, self.array)
         if result is not self.array:
             self.assign(self.beside(result))
 
     def assign(self, value: Self | PyScalar) -> None:
-        self._check_writable()
+        self.check_writable()
         if not isinstance(value, EagerTensor):
             self.array[...] = dt.element(value, self.dtype)
         else:
             self.array[...] = safe_to_copy(value._converted(self.dtype), self.array)
 
-    def _check_writable(self) -> None:
+    def check_writable(self) -> None:
         if not self.array.flags.writeable:
             raise ValueError(READ_ONLY)
 

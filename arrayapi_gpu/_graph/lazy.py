@@ -60,7 +60,7 @@ class LazyTensor(Tensor):
         """Return an expression for the elements as they are now."""
         return self.node if self.base is None else nodes.viewed(self.base.node, self._layout)
 
-    def _view(self, layout: Layout, *, writable: bool = True) -> Self:
+    def view(self, layout: Layout, *, writable: bool = True) -> Self:
         view = object.__new__(type(self))
         view.device, view.shape, view.dtype = self.device, layout.shape, self.dtype
         view.runtime, view.base, view._layout = self.runtime, self.base or self, layout
@@ -82,7 +82,7 @@ class LazyTensor(Tensor):
         if not runtime.driver.info.shares_host_memory:
             raise ValueError(f"{device} cannot use host memory without a copy")
         node, layout = sharing.adopt(runtime, array)
-        return cls(device, node)._view(layout, writable=array.flags.writeable)
+        return cls(device, node).view(layout, writable=array.flags.writeable)
 
     @classmethod
     def empty(cls, device: Device, shape: Shape, dtype: DType) -> Self:
@@ -163,13 +163,13 @@ class LazyTensor(Tensor):
 
     def assign(self, value: Self | PyScalar) -> None:
         if self.base and not self.shape and (element := self._element_for_host(value)):
-            self._check_writable()
+            self.check_writable()
             return writes.write_element(self.base, self._layout.offset, element)
         if not isinstance(value, LazyTensor):
             source = nodes.constant(value, self.dtype)
         elif value.storage is self.storage and value.layout == self.layout:
             # `x[i] += y` ends by assigning the updated view to itself.
-            return self._check_writable()
+            return self.check_writable()
         elif value.base is None and (value.shape, value.dtype) == (self.shape, self.dtype):
             return self._write(value.node, owned=True)
         else:
@@ -189,12 +189,12 @@ class LazyTensor(Tensor):
             (node,) = node.args
         return node.value if node.form is nodes.constant_form(self.dtype) else None
 
-    def _check_writable(self) -> None:
+    def check_writable(self) -> None:
         if self.base is not None and not self._writable:
             raise ValueError(READ_ONLY)
 
     def _write(self, value: Node, *, owned: bool) -> None:
-        self._check_writable()
+        self.check_writable()
         writes.write(self.storage, self.layout, value, owned=owned)
 
     def astype(self, dtype: DType) -> Self:
@@ -232,17 +232,17 @@ class LazyTensor(Tensor):
         return type(self)(self.device, Node(form, self.shape, (self.read(),)))
 
     def select(self, index: BasicIndex) -> Self:
-        return self._view(self.layout.select(index))
+        return self.view(self.layout.select(index))
 
     def permute(self, axes: tuple[int, ...]) -> Self:
-        return self._view(self.layout.permute(axes))
+        return self.view(self.layout.permute(axes))
 
     def broadcast_to(self, shape: Shape) -> Self:
-        return self._view(self.layout.broadcast_to(shape), writable=False)
+        return self.view(self.layout.broadcast_to(shape), writable=False)
 
     def windows(self, axis: int, size: int) -> Self:
-        return self._view(self.layout.windows(axis, size), writable=False)
+        return self.view(self.layout.windows(axis, size), writable=False)
 
     def reshape(self, shape: Shape) -> Self | None:
         layout = self.layout.reshape(shape)
-        return None if layout is None else self._view(layout)
+        return None if layout is None else self.view(layout)

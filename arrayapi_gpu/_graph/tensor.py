@@ -26,6 +26,10 @@ class Tensor:
     dtype: DType
     shape: Shape
 
+    @property
+    @abstractmethod
+    def writable(self) -> bool: ...
+
     @classmethod
     @abstractmethod
     def from_host(cls, device: Device, array: NDArray[Any], *, share: bool = False) -> Self:

@@ -28,11 +28,7 @@ def check_writable(kernel: str, name: str, tensor: Tensor, is_copy: bool) -> Non
             f"{kernel} writes to {name}, so that must be a GPUArray; "
             "writes to a copy of host data would be lost"
         )
-    if type(tensor) is LazyTensor:
-        writable = tensor.writable
-    else:
-        writable = tensor.to_host(share=True).flags.writeable
-    if not writable:
+    if not tensor.writable:
         raise ValueError(f"argument {name} of {kernel}: {READ_ONLY}")
 
 

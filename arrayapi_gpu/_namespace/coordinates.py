@@ -20,7 +20,7 @@ from arrayapi_gpu._array import (
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import ShapeLike, as_axis, as_shape
 from arrayapi_gpu._routines import compaction, gather
-from arrayapi_gpu._routines.host_sort import integer_bounds
+from arrayapi_gpu._routines.extrema import integer_bounds
 
 
 def swapaxes(a: GPUArray, axis1: int, axis2: int) -> GPUArray:

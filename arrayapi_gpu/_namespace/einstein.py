@@ -14,10 +14,10 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, as_int, complaint
 from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import in_dtype
 from arrayapi_gpu._layout import Shape, as_shape
 from arrayapi_gpu._namespace.output import deliver
 from arrayapi_gpu._routines.contraction import Labels, contract
-from arrayapi_gpu._routines.matrices import in_dtype
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")

@@ -73,8 +73,7 @@ def gradient(
         spacings = (spacings or (1,)) * len(axes)
     if len(spacings) != len(axes):
         raise TypeError(f"gradient got {len(spacings)} spacings for {len(axes)} axes")
-    if tensor.dtype.kind not in "fc":
-        tensor = tensor.astype(dispatch.fit(np.dtype(np.float64), tensor.device))
+    tensor = dispatch.in_dtype(tensor, dispatch.floating_dtype(tensor))
     results = tuple(
         moveaxis(_derivative(moveaxis(wrap(tensor), along, -1), spacing, edge_order), -1, along)
         for along, spacing in zip(axes, spacings, strict=True)

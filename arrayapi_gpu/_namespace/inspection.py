@@ -8,7 +8,7 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import MAX_NDIM
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.dispatch import fit
-from arrayapi_gpu._runtime.device import Device, DeviceLike, devices, get_device
+from arrayapi_gpu._runtime.device import Device, DeviceLike, device_or_current, devices, get_device
 
 
 class Info:
@@ -25,7 +25,7 @@ class Info:
         return get_device()
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
-        target = get_device() if device is None else Device(device)
+        target = device_or_current(device)
         return {
             "real floating": fit(dt.float64, target),
             "complex floating": fit(dt.complex128, target),
@@ -39,7 +39,7 @@ class Info:
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        target = get_device() if device is None else Device(device)
+        target = device_or_current(device)
         return {
             dtype.name: dtype
             for dtype in dt.ALL

@@ -9,11 +9,11 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_int, complaint
 from arrayapi_gpu._array import GPUArray, operands, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import in_dtype
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axes, as_axis, as_shape
 from arrayapi_gpu._namespace.manipulation import moveaxis
 from arrayapi_gpu._routines import matmul as products
-from arrayapi_gpu._routines.matrices import in_dtype
 
 
 def promoted_pair(name: str, x1: GPUArray, x2: GPUArray) -> tuple[Tensor, Tensor]:

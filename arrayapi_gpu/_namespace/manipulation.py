@@ -19,13 +19,13 @@ from arrayapi_gpu._array import (
 )
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import in_dtype
 from arrayapi_gpu._graph.planning.terms import TINY_EXTENT
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._layout import AxisLike, Shape, ShapeLike, as_axes, as_axis, as_ints, as_shape
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import compaction
-from arrayapi_gpu._routines.matrices import in_dtype
 
 
 def _tensors(name: str, arrays: Sequence[GPUArray]) -> list[Tensor]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import floating_dtype, in_dtype
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import AxisLike, as_axes, reduced_shape
 from arrayapi_gpu._namespace.elementwise import isnan, maximum
@@ -14,7 +15,6 @@ from arrayapi_gpu._namespace.searching import count_nonzero, where
 from arrayapi_gpu._namespace.statistical import fold
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import gather, host_sort, sort
-from arrayapi_gpu._routines.matrices import in_dtype
 from arrayapi_gpu._routines.partition import is_cpu
 
 # Shorter rows are sorted as fast as their middles are selected.
@@ -53,19 +53,15 @@ def _by_rows(
     axes = sorted(as_axes(axis, len(x.shape)))
     shape = reduced_shape(x.shape, tuple(axes), keepdims)
     if 0 in x.shape:
-        return wrap(dispatch.full(x.device, shape, math.nan, _floating(x)))
+        return wrap(dispatch.full(x.device, shape, math.nan, floating_dtype(x)))
     kept = [each for each in range(len(x.shape)) if each not in axes]
     length = math.prod(x.shape[each] for each in axes)
     rows = dispatch.reshape(x.permute((*kept, *axes)), (math.prod(shape), length))
     return wrap(dispatch.reshape(of_rows(rows)._tensor, shape))
 
 
-def _floating(x: Tensor) -> dt.DType:
-    return x.dtype if x.dtype.kind in "fc" else dispatch.fit(dt.float64, x.device)
-
-
 def _midpoint(lower: GPUArray, upper: GPUArray) -> GPUArray:
-    lower, upper = (wrap(in_dtype(x._tensor, _floating(x._tensor))) for x in (lower, upper))
+    lower, upper = (wrap(in_dtype(x._tensor, floating_dtype(x._tensor))) for x in (lower, upper))
     return where(lower == upper, upper, (lower + upper) * 0.5)
 
 

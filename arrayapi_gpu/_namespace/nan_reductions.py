@@ -90,7 +90,7 @@ def _mean(
     x: GPUArray, mask: GPUArray | None, axis: AxisLike, keepdims: bool, dtype: DTypeLike | None
 ) -> GPUArray:
     if dtype is None:
-        dtype = x.dtype if x.dtype.kind in "fc" else dispatch.fit(dt.float64, x.device)
+        dtype = dispatch.floating_dtype(x._tensor)
     elif dt.as_dtype(dtype).kind not in "fc":
         raise TypeError(f"a mean needs a floating dtype, got {dt.as_dtype(dtype)}")
     total = _fold(table.SUM, x, mask, axis, keepdims, dtype)

@@ -52,7 +52,7 @@ def _count(x: Tensor, axes: tuple[int, ...]) -> int:
 
 
 def _mean(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
-    dtype = x.dtype if x.dtype.kind in "fc" else dispatch.fit(dt.float64, x.device)
+    dtype = dispatch.floating_dtype(x)
     return apply(
         table.DIVIDE, dispatch.reduce(table.SUM, x, axes, keepdims, dtype), _count(x, axes)
     )

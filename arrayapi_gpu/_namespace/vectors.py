@@ -6,11 +6,11 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, as_count
 from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import in_dtype
 from arrayapi_gpu._layout import as_shape
 from arrayapi_gpu._namespace.linear_algebra import promoted_pair
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import convolution, histogram
-from arrayapi_gpu._routines.matrices import in_dtype
 
 
 @shortcut(equivalents.bincount, "i")

@@ -160,7 +160,7 @@ def wrap(
         raise ValueError(f"{device} cannot use this memory without a copy")
     assert isinstance(start, ZePtr)
     node, layout = sharing.borrow(start, layout, dtype)
-    return LazyTensor(device, node)._view(layout, writable=writable)
+    return LazyTensor(device, node).view(layout, writable=writable)
 
 
 def _is_on_host(pointer: PtrOrZePtr[Any]) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
-from arrayapi_gpu._routines.host_sort import integer_bounds
+from arrayapi_gpu._routines.extrema import integer_bounds
 from arrayapi_gpu._routines.launching import launch, program
 from arrayapi_gpu._routines.partition import CPU_GRAIN, ceil_div, dense, longs, spread
 

@@ -1,4 +1,4 @@
-"""The positions of maxima and minima."""
+"""The positions of maxima and minima, and the bounds of integers."""
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.dispatch import apply, positions, reduce
@@ -27,3 +27,10 @@ def locate(extreme: Reduction, x: Tensor, axis: int, keepdims: bool) -> Tensor:
     found = apply(table.LOGICAL_OR, apply(table.EQUAL, x, best), apply(table.ISNAN, x))
     candidates = apply(table.WHERE, found, positions(x.device, x.shape, axis, counter), extent)
     return reduce(table.MIN, candidates, (axis,), keepdims, counter).astype(dt.int64)
+
+
+def integer_bounds(x: Tensor) -> tuple[int, int]:
+    """Read back the lowest and the highest element."""
+    axes = tuple(range(len(x.shape)))
+    low, high = (reduce(each, x, axes, False, x.dtype) for each in (table.MIN, table.MAX))
+    return int(low.to_host()), int(high.to_host())

@@ -17,9 +17,9 @@ from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines.launching import launch, program
 from arrayapi_gpu._routines.matmul_kernels import subtract_product
 from arrayapi_gpu._routines.matrices import block
+from arrayapi_gpu._routines.partition import MAX_GROUP, ceil_div
 
 _PANEL = 32
-_MAX_GROUP = 256
 _ROWS_PER_ITEM = 8
 _ITEMS_PER_CORE = 8
 _FORWARD, _BACKWARD = 1, 2
@@ -122,12 +122,12 @@ def _run(
     info, tasks = a.device._driver.info, math.prod(a.shape[:-2]) * len(columns)
     kernel = program(a.device, "factorize", name, a.dtype, ON_CPU=str(+info.shares_host_memory))
     if info.shares_host_memory:
-        share = -(-tasks // (_ITEMS_PER_CORE * info.compute_units))
-        group, groups = 1, -(-tasks // share)
+        share = ceil_div(tasks, _ITEMS_PER_CORE * info.compute_units)
+        group, groups = 1, ceil_div(tasks, share)
     else:
-        group = 1 << (min(kernel.max_group_size, _MAX_GROUP).bit_length() - 1)
+        group = 1 << (min(kernel.max_group_size, MAX_GROUP).bit_length() - 1)
         share, team = 1, min(team, group)
-        groups = -(-tasks * team // group)
+        groups = ceil_div(tasks * team, group)
     where = (a.shape[-1], panel.start, panel.stop, columns.start, columns.stop)
     step = np.array((tasks, team, share, *where, options), np.int64)
     launch(kernel, (groups * group,), (group,), outputs=outputs, inputs=inputs, values=[step])

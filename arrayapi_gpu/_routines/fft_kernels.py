@@ -17,6 +17,7 @@ from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._routines import fft_plans
 from arrayapi_gpu._routines.launching import launch, program
+from arrayapi_gpu._routines.partition import ceil_div
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu.backends import Program
 
@@ -89,7 +90,7 @@ def _chirp(device: Device, length: int, dtype: DType, inverse: bool) -> tuple[Te
     group = min(_CHIRP_GROUP, kernel.max_group_size)
     launch(
         kernel,
-        (-(-padded // group) * group,),
+        (ceil_div(padded, group) * group,),
         (group,),
         outputs=[weights, taps],
         inputs=[table],
@@ -137,7 +138,7 @@ def _pass(
     lanes = min(1 << ((size - 1) // _ELEMENTS_PER_ITEM).bit_length(), widest)
     # Some runtimes compile again for each size of group, so it does not follow the data.
     slots = widest // lanes
-    groups = -(-outer * inner * (length // size) // slots)
+    groups = ceil_div(outer * inner * (length // size), slots)
 
     longs = (outer, length, inner, done, stages.radices)
     extents = (source.shape[axis], start.period, target.shape[axis])

@@ -9,7 +9,7 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._graph.dispatch import apply
+from arrayapi_gpu._graph.dispatch import apply, in_dtype
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
@@ -17,7 +17,6 @@ from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import fft_plans
 from arrayapi_gpu._routines.launching import launch, program
-from arrayapi_gpu._routines.matrices import in_dtype
 from arrayapi_gpu._routines.partition import ceil_div, longs, spread
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu.backends import Program
@@ -52,10 +51,8 @@ def transform(
         rows = x.permute((*range(axis), *range(axis + 1, last + 1), axis))
         result = transform(rows, last, length, inverse, scale, real=real)
         return result.permute((*range(axis), last, *range(axis, last))).astype(result.dtype)
-    x, dtype = (
-        _padded(x, axis, half if real and inverse else length),
-        dt.promote((x.dtype, complex)),
-    )
+    x = _padded(x, axis, half if real and inverse else length)
+    dtype = dt.promote((x.dtype, complex))
     if real and inner == 1 and length % 2 == 0 and length // 2 <= _MAX_SIZE:
         result = _like(x, axis, *((length, dt.real_part(dtype)) if inverse else (half, dtype)))
         _along_rows(result, x, axis, length // 2, inverse, scale, real=True)
@@ -142,10 +139,8 @@ def _down_columns(
 ) -> None:
     (outer, size, inner), device, dtype = shape, x.device, x.dtype
     lanes, stages = _VECTOR_BYTES // dtype.itemsize, fft_plans.stages(device, size, dtype)
-    kernel, tiles = (
-        _program(device, "down_columns", size, dtype),
-        min(_MAX_SIZE // size, _MAX_TILES),
-    )
+    kernel = _program(device, "down_columns", size, dtype)
+    tiles = min(_MAX_SIZE // size, _MAX_TILES)
     grid = spread(kernel, device, outer * ceil_div(inner, tiles * lanes), tiles * lanes * size)
     roots = steps = stages.roots
     fine_bits = 0

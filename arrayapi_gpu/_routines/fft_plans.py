@@ -12,7 +12,7 @@ from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._runtime.device import Device
 
-# The butterflies that `cl/fft.cl` has, in the order in which they are tried.
+# The butterflies that `cl/butterflies.cl` has, in the order in which they are tried.
 _RADICES = (8, 4, 2, 3, 5, 7, 11, 13)
 _PRIMES = (13, 11, 7, 5, 3, 2)
 
@@ -78,7 +78,7 @@ def stages(device: Device, size: int, dtype: DType) -> Stages:
 
 @lru_cache(64)
 def root_table(device: Device, order: int, dtype: DType) -> tuple[Tensor, int]:
-    """Return the `table` and `fine_bits` from which `root` in `cl/fft.cl` makes any root."""
+    """Return the `table` and `fine_bits` from which `cl/butterflies.cl` makes any root."""
     bits = order.bit_length() // 2
     fine = _roots(np.arange(1 << bits), order) - 1
     coarse = _roots(np.arange(0, order, 1 << bits), order)

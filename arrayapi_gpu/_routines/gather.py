@@ -130,7 +130,7 @@ def scatter(
     The last write to an element wins. `distinct` promises that there is only one.
     """
     assert isinstance(x, EagerTensor | LazyTensor)
-    x._check_writable()
+    x.check_writable()
     shape = selected_shape(x.shape, axis, indices)
     if 0 in shape:
         return
@@ -158,7 +158,7 @@ def fill_where(x: Tensor, mask: Tensor, value: Tensor) -> None:
         and isinstance(mask, EagerTensor)
         and isinstance(value, EagerTensor)
     ):
-        x._check_writable()
+        x.check_writable()
         np.copyto(
             x.array, value.array, where=mask.array.copy() if _may_share(x, mask) else mask.array
         )

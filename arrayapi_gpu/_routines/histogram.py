@@ -6,13 +6,12 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._codegen import library
-from arrayapi_gpu._graph.dispatch import apply, full, positions, reduce
+from arrayapi_gpu._graph.dispatch import apply, full, in_dtype, positions, reduce
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines.gather import gather
 from arrayapi_gpu._routines.launching import launch, on_host, program
-from arrayapi_gpu._routines.matrices import in_dtype
 from arrayapi_gpu._routines.partition import ceil_div, cpu_items, is_cpu, longs, spread
 from arrayapi_gpu._routines.search import searchsorted
 from arrayapi_gpu._routines.sort import sort_with_order

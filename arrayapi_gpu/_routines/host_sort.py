@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType, Promotable
-from arrayapi_gpu._graph.dispatch import apply, positions, reduce, update
+from arrayapi_gpu._graph.dispatch import apply, positions, update
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import Op, table
+from arrayapi_gpu._routines.extrema import integer_bounds
 from arrayapi_gpu._routines.gather import gather_along
 from arrayapi_gpu._routines.launching import on_host
 from arrayapi_gpu._routines.threads import in_threads, thread_count
@@ -147,13 +148,6 @@ def _key_bounds(keys: Tensor) -> tuple[int, int]:
         limits = np.iinfo(dt.int32 if keys.dtype.kind == "i" else dt.uint32)
         return limits.min, limits.max
     return integer_bounds(keys)
-
-
-def integer_bounds(x: Tensor) -> tuple[int, int]:
-    """Read back the lowest and the highest element."""
-    axes = tuple(range(len(x.shape)))
-    low, high = (reduce(each, x, axes, False, x.dtype) for each in (table.MIN, table.MAX))
-    return int(low.to_host()), int(high.to_host())
 
 
 def _pack(keys: Tensor, low: int, dropped_bits: int, position_bits: int) -> Tensor:

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.dispatch import apply, full, reduce, reshape
 from arrayapi_gpu._graph.lazy import LazyTensor
+from arrayapi_gpu._graph.planning.terms import TINY_EXTENT
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Shape, as_shape, broadcast_shapes
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import matmul_kernels
 from arrayapi_gpu._routines.launching import into_host_memory, on_host
 from arrayapi_gpu._routines.matrices import transposed
+from arrayapi_gpu._routines.partition import is_cpu
 
-# Fused kernels write out an axis this short.
-_TINY = 4
 # From this many multiplications on, two conversions cost less than NumPy's integer loop.
 _WORTH_CONVERTING = 1 << 15
 # A matrix of this many elements repays waiting for the device.
@@ -50,12 +50,12 @@ def matmul(a: Tensor, b: Tensor) -> Tensor:
 def _product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
     (rows, depth), columns, dtype = a.shape[-2:], b.shape[-1], a.dtype
     if not isinstance(a, LazyTensor):
-        converts = dtype.kind in "biu" and min(rows, depth, columns) > _TINY
+        converts = dtype.kind in "biu" and min(rows, depth, columns) > TINY_EXTENT
         worthwhile = converts and math.prod(shape) * depth >= _WORTH_CONVERTING
         return on_host(_exact_product if worthwhile else np.matmul, a, b)[0]
-    has_blas = a.device._driver.info.shares_host_memory and dtype.kind in "fc"
+    has_blas = is_cpu(a.device) and dtype.kind in "fc"
     thin = 1 in (rows, columns) and not (has_blas and _blas_is_faster(a if rows > 1 else b))
-    if thin or depth <= _TINY or (rows * columns <= _TINY**2 and not has_blas):
+    if thin or depth <= TINY_EXTENT or (rows * columns <= TINY_EXTENT**2 and not has_blas):
         left, right = reshape(a, (*a.shape, 1)), reshape(b, (*b.shape[:-2], 1, depth, columns))
         terms = apply(table.MULTIPLY, left, right)
         return reduce(table.SUM, terms, (len(shape) - 1,), False, dtype)
@@ -76,7 +76,7 @@ def _blas_is_faster(matrix: Tensor) -> bool:
     return (
         matrix.dtype.kind == "c"
         and matrix.storage.node.stored
-        and min(shape) > _TINY
+        and min(shape) > TINY_EXTENT
         and math.prod(shape) >= _WORTH_WAITING
         and min(strides) == 1
     )

@@ -14,6 +14,7 @@ from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._ops.op import resolve
 from arrayapi_gpu._routines.launching import launch, program
+from arrayapi_gpu._routines.partition import ceil_div
 from arrayapi_gpu.backends import Program
 
 _BATCH_AXES = 4
@@ -37,7 +38,7 @@ class Tiling(NamedTuple):
 
     def tiles(self, shape: Shape) -> int:
         height, width = self.down * self.rows, self.across * self.columns
-        return math.prod(shape[:-2]) * -(-shape[-2] // height) * -(-shape[-1] // width)
+        return math.prod(shape[:-2]) * ceil_div(shape[-2], height) * ceil_div(shape[-1], width)
 
 
 _STRIP = Tiling(1, 1, 128, 16)
@@ -58,9 +59,9 @@ def product(a: Tensor, b: Tensor, batch: Shape) -> Tensor:
     kernel, tiling = _tiled(a, b, shape)
     tiles, group = tiling.tiles(shape), tiling.items
     # With few tiles and a long inner axis, only splitting that axis keeps the device busy.
-    wanted = -(-_ITEMS_PER_UNIT * info.compute_units // (tiles * group))
-    span = min(max(-(-depth // wanted), _SHORTEST_SPAN), _LONGEST_SPAN)
-    parts = -(-depth // span)
+    wanted = ceil_div(_ITEMS_PER_UNIT * info.compute_units, tiles * group)
+    span = min(max(ceil_div(depth, wanted), _SHORTEST_SPAN), _LONGEST_SPAN)
+    parts = ceil_div(depth, span)
     partial = LazyTensor.empty(device, (parts, *shape), dtype)
     c = partial.select([0, *map(range, shape)])
     _run(kernel, parts * tiles, group, c, a, b, span)
@@ -111,7 +112,7 @@ def _tiled(a: Tensor, b: Tensor, shape: Shape, result: str = "sum") -> tuple[Pro
     orders = (int(a_column < a_row), int(b_row < b_column))
     tiling = choose_tiling(shape, a.dtype.itemsize, a.device._driver.info.compute_units)
     while (kernel := _program(a, "tiled", tiling, orders, result)).max_group_size < tiling.items:
-        tiling = tiling._replace(down=-(-tiling.down // 2), across=-(-tiling.across // 2))
+        tiling = tiling._replace(down=ceil_div(tiling.down, 2), across=ceil_div(tiling.across, 2))
     return kernel, tiling
 
 

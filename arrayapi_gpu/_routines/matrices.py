@@ -1,15 +1,9 @@
 """Views of stacks of matrices, whose last two axes are the rows and the columns."""
 
-from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Layout
-
-
-def in_dtype(x: Tensor, dtype: DType) -> Tensor:
-    """Convert `x`, unless it has that dtype already."""
-    return x if x.dtype is dtype else x.astype(dtype)
 
 
 def transposed(x: Tensor) -> Tensor:
@@ -31,4 +25,4 @@ def diagonal(x: Tensor, offset: int) -> Tensor:
     length, (*strides, down, across) = min(corner.shape[-2:]), corner.layout.strides
     step = down + across if length > 1 else 0
     layout = Layout((*batch, length), (*strides, step), corner.layout.offset)
-    return corner._view(layout, writable=False)
+    return corner.view(layout, writable=False)

@@ -5,6 +5,7 @@ import math
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice
 from arrayapi_gpu._graph import dispatch
+from arrayapi_gpu._graph.dispatch import in_dtype
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import table
@@ -27,7 +28,7 @@ def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Tensor | None) -> Te
     if 0 in x1.shape or 0 in x2.shape:
         return dispatch.full(x1.device, x2.shape, 0, dt.int64)
     dtype = dispatch.fit(dt.promote((x1.dtype, x2.dtype)), x1.device)
-    x1, x2 = (each if each.dtype is dtype else each.astype(dtype) for each in (x1, x2))
+    x1, x2 = (in_dtype(each, dtype) for each in (x1, x2))
     if isinstance(x1, EagerTensor) and isinstance(x2, EagerTensor):
         return EagerTensor(x1.device, x1.xp.searchsorted(x1.array, x2.array, side=side))
     return _search(x1, x2, right=side == "right")

@@ -4,12 +4,12 @@ import math
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph import dispatch
-from arrayapi_gpu._graph.dispatch import apply, full, reduce, reshape
+from arrayapi_gpu._graph.dispatch import apply, full, in_dtype, reduce, reshape
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines.compaction import compress, flat_nonzero
+from arrayapi_gpu._routines.extrema import integer_bounds
 from arrayapi_gpu._routines.gather import gather, scatter
-from arrayapi_gpu._routines.host_sort import integer_bounds
 from arrayapi_gpu._routines.scan import scan
 from arrayapi_gpu._routines.search import searchsorted
 from arrayapi_gpu._routines.sort import sort, sort_with_order
@@ -66,9 +66,7 @@ def isin(x: Tensor, candidates: Tensor) -> Tensor:
         signed = x.astype(dt.int64)
         found = isin(signed, candidates.astype(dt.int64))
         return apply(table.LOGICAL_AND, found, apply(table.GREATER_EQUAL, signed, 0))
-    queries, candidates = (
-        _flatten(each if each.dtype is dtype else each.astype(dtype)) for each in (x, candidates)
-    )
+    queries, candidates = (_flatten(in_dtype(each, dtype)) for each in (x, candidates))
     return reshape(_find(queries, candidates), x.shape)
 
 

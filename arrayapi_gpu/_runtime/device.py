@@ -195,6 +195,10 @@ def get_device() -> Device:
     return _process_device
 
 
+def device_or_current(device: DeviceLike | None) -> Device:
+    return get_device() if device is None else Device(device)
+
+
 def set_device(device: DeviceLike | SupportsIndex, /) -> None:
     """Make new arrays on `device`, in every thread. It may be a position in `devices()`."""
     global _process_device

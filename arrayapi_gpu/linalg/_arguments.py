@@ -2,16 +2,14 @@
 
 from numpy.linalg import LinAlgError
 
-from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array import GPUArray, tensor_of
-from arrayapi_gpu._graph.dispatch import fit
+from arrayapi_gpu._graph.dispatch import floating_dtype, in_dtype
 from arrayapi_gpu._graph.tensor import Tensor
-from arrayapi_gpu._routines.matrices import in_dtype
 
 
 def floating(x: Tensor) -> Tensor:
     """Convert integers and booleans to the default floating dtype."""
-    return x if x.dtype.kind in "fc" else in_dtype(x, fit(dt.float64, x.device))
+    return in_dtype(x, floating_dtype(x))
 
 
 def matrices(name: str, x: GPUArray) -> Tensor:

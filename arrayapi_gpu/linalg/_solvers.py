@@ -19,6 +19,7 @@ from arrayapi_gpu._namespace.manipulation import moveaxis
 from arrayapi_gpu._routines import factorize
 from arrayapi_gpu._routines.launching import on_host
 from arrayapi_gpu._routines.matrices import transposed
+from arrayapi_gpu._routines.partition import is_cpu
 from arrayapi_gpu.linalg._arguments import floating, squares
 
 # On a CPU, LAPACK's cost per call outweighs the arithmetic on many matrices this small.
@@ -34,7 +35,7 @@ def _uses_lapack(a: Tensor) -> bool:
     if not isinstance(a, LazyTensor):
         return True
     many_small = a.shape[-1] <= _SMALL_ORDER and math.prod(a.shape[:-2]) >= _MANY
-    return a.device._driver.info.shares_host_memory and not many_small
+    return is_cpu(a.device) and not many_small
 
 
 @shortcut(np.linalg.cholesky)

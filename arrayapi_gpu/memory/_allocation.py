@@ -10,15 +10,15 @@ from numpy.typing import DTypeLike, NDArray
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_count
 from arrayapi_gpu._array import GPUArray, wrap
+from arrayapi_gpu._array.arguments import tensor_argument
 from arrayapi_gpu._errors import DeviceError
 from arrayapi_gpu._graph.dispatch import fit
-from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import ShapeLike, as_shape
 from arrayapi_gpu._namespace import creation
 from arrayapi_gpu._pointers import Claim, HostPtr, PtrOrZePtr, ZePtr
 from arrayapi_gpu._pointers.typed import ElementType, U, element_dtype
 from arrayapi_gpu._routines import addressing
-from arrayapi_gpu._runtime.device import Device, DeviceLike, get_device
+from arrayapi_gpu._runtime.device import Device, DeviceLike, device_or_current
 from arrayapi_gpu._runtime.pool import Pool
 from arrayapi_gpu.backends import PinnedMemory, UnifiedMemory
 
@@ -27,10 +27,6 @@ OnHost: TypeAlias = Literal["pinned", "host"]
 
 # What `allocate` has handed out and `free` has not had back.
 unfreed: dict[PtrOrZePtr[Any], PtrOrZePtr[Any]] = {}
-
-
-def chosen(device: DeviceLike | None) -> Device:
-    return get_device() if device is None else Device(device)
 
 
 @cache
@@ -106,7 +102,7 @@ def allocate(
     """Allocate `count` uninitialized elements or, with no `dtype`, bytes, until `free`."""
     element = element_dtype(dtype)
     nbytes = as_count(count, "count") * (1 if element is None else element.itemsize)
-    untyped: Any = _reserve(nbytes, kind, chosen(device))
+    untyped: Any = _reserve(nbytes, kind, device_or_current(device))
     pointer = untyped.cast(element)
     unfreed[pointer] = pointer
     return pointer
@@ -156,7 +152,7 @@ def empty(
     """Return an uninitialized array: a `GPUArray`, or in pinned or host memory a NumPy array."""
     if kind == "device":
         return creation.empty(shape, dtype=dtype, device=device)
-    target, extents = chosen(device), as_shape(shape)
+    target, extents = device_or_current(device), as_shape(shape)
     defaulted = dtype is None or dtype is float or dtype is complex
     element = fit(dt.as_dtype(dtype or float), target) if defaulted else dt.as_dtype(dtype)
     nbytes = math.prod(extents) * element.itemsize
@@ -169,9 +165,3 @@ def empty(
 def host_view(x: GPUArray[U], /) -> NDArray[U]:
     """Return a NumPy array on the memory of `x`, which must be unified or on a CPU."""
     return addressing.host_array(tensor_argument(x))
-
-
-def tensor_argument(x: object) -> Tensor:
-    if not isinstance(x, GPUArray):
-        raise TypeError(f"x must be a GPUArray, got {type(x).__name__}")
-    return x._tensor

@@ -3,10 +3,10 @@
 from typing import Any
 
 from arrayapi_gpu._array import GPUArray
+from arrayapi_gpu._array.arguments import tensor_argument
 from arrayapi_gpu._pointers import Claim, ZePtr
 from arrayapi_gpu._pointers.typed import U
 from arrayapi_gpu._routines import addressing
-from arrayapi_gpu.memory._allocation import tensor_argument
 from arrayapi_gpu.pointers import pointer
 
 # What `lock` returned, by the identity of the memory that this keeps alive.

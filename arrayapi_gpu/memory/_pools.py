@@ -5,8 +5,8 @@ from dataclasses import astuple, dataclass
 from typing import Any, SupportsIndex
 
 from arrayapi_gpu._arguments import as_count
-from arrayapi_gpu._runtime.device import Device, DeviceLike, devices
-from arrayapi_gpu.memory._allocation import chosen, pool_of, unfreed
+from arrayapi_gpu._runtime.device import Device, DeviceLike, device_or_current, devices
+from arrayapi_gpu.memory._allocation import pool_of, unfreed
 from arrayapi_gpu.memory._locks import locked
 
 _HEADINGS = ("bytes allocated", "bytes in use", "bytes locked")
@@ -28,7 +28,7 @@ class MemoryInfo:
 
 def info(device: DeviceLike | None = None) -> MemoryInfo:
     """Count the memory of `device`, by default the current one. Pending values take none."""
-    target, held = chosen(device), [*unfreed.copy(), *locked.copy().values()]
+    target, held = device_or_current(device), [*unfreed.copy(), *locked.copy().values()]
     claims: list[Any] = [pointer.owner for pointer in held if pointer.device is target]
     sizes = [claim.nbytes for claim in claims]
     return MemoryInfo(target, *pool_of(target).usage(), sum(sizes), len(sizes))
@@ -39,7 +39,7 @@ def print_info(device: DeviceLike | None = None) -> None:
     lines = [f"{'device':12}" + "".join(f"{s:>18}{'buffers':>9}" for s in _HEADINGS)]
     for each in devices() if device is None else [Device(device)]:
         counts = astuple(info(each))[1:]
-        if any(counts) or each is chosen(device):
+        if any(counts) or each is device_or_current(device):
             pairs = zip(counts[::2], counts[1::2], strict=True)
             lines.append(f"{each!s:12}" + "".join(f"{b:>18,}{n:>9,}" for b, n in pairs))
     print(*lines, sep="\n")
@@ -47,7 +47,7 @@ def print_info(device: DeviceLike | None = None) -> None:
 
 def gc(device: DeviceLike | None = None) -> int:
     """Free unreachable arrays and the idle memory of `device`. Return how many bytes that was."""
-    pool = pool_of(chosen(device))
+    pool = pool_of(device_or_current(device))
     before = pool.usage().bytes_allocated
     collector.collect()
     pool.trim(0)
@@ -56,35 +56,35 @@ def gc(device: DeviceLike | None = None) -> int:
 
 def get_step_size(device: DeviceLike | None = None) -> int:
     """Return the number of bytes that the sizes of the pool's blocks are multiples of."""
-    return pool_of(chosen(device)).step_size
+    return pool_of(device_or_current(device)).step_size
 
 
 def set_step_size(nbytes: SupportsIndex, /, device: DeviceLike | None = None) -> None:
     """Round later allocations up to a multiple of `nbytes`, so that more can reuse a block."""
-    target = chosen(device)
+    target = device_or_current(device)
     pool_of(target).step_size = _within(nbytes, 1, target)
 
 
 def get_limit(device: DeviceLike | None = None) -> int:
     """Return the most bytes that the pool may hold, in use and idle together."""
-    return pool_of(chosen(device)).limit
+    return pool_of(device_or_current(device)).limit
 
 
 def set_limit(nbytes: SupportsIndex, /, device: DeviceLike | None = None) -> None:
     """Raise `MemoryError` for whatever would take the memory in use past `nbytes`."""
-    pool = pool_of(target := chosen(device))
+    pool = pool_of(target := device_or_current(device))
     pool.limit = _within(nbytes, 0, target)
     pool.trim(pool.limit - pool.bytes_in_use)
 
 
 def get_idle_limit(device: DeviceLike | None = None) -> int:
     """Return the most bytes that the pool keeps for reuse."""
-    return pool_of(chosen(device)).idle_limit
+    return pool_of(device_or_current(device)).idle_limit
 
 
 def set_idle_limit(nbytes: SupportsIndex, /, device: DeviceLike | None = None) -> None:
     """Keep at most `nbytes` for reuse. With 0, memory goes straight back to the driver."""
-    pool = pool_of(target := chosen(device))
+    pool = pool_of(target := device_or_current(device))
     pool.idle_limit = _within(nbytes, 0, target)
     pool.trim(pool.idle_limit)
 
