@@ -146,5 +146,6 @@ def test_the_command_reports_a_broken_device(each_schedule, monkeypatch):
     def fail(*arguments):
         raise xp.DeviceError("unplugged")
 
-    monkeypatch.setattr(each_schedule._driver, "copy", fail)
+    for method in ("copy", "synchronize"):
+        monkeypatch.setattr(each_schedule._driver, method, fail)
     assert command.check(each_schedule) == "DeviceError: unplugged"
