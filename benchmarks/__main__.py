@@ -18,6 +18,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--device", help="such as opencl:1 or host (default: the default device)")
     parser.add_argument("--peers", nargs="*", choices=list(LIBRARIES)[2:], default=default_peers())
     parser.add_argument("--chart", type=Path, help="an .svg or .png file for the warm calls")
+    parser.add_argument(
+        "--rounds", type=int, default=1, help="turns for each library; the best counts"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.only) - {*GROUPS, *WORKLOADS}:
         parser.error(f"unknown {sorted(unknown)}; choose from {', '.join([*GROUPS, *WORKLOADS])}")
@@ -35,6 +38,7 @@ def main() -> int:
         arguments.device,
         arguments.size,
         arguments.chart,
+        arguments.rounds,
     )
 
 

@@ -62,8 +62,12 @@ def compare(
     device: str | None,
     size: int | None,
     chart: Path | None = None,
+    rounds: int = 1,
 ) -> int:
-    """Time these workloads of the module `suite`, and return 1 if any failed on ours."""
+    """Time these workloads of the module `suite`, and return 1 if any failed on ours.
+
+    The libraries take `rounds` turns each, and a warm time is the best of its rounds.
+    """
     size = size or in_new_process(default_size, device)
     print(f"{size:,} elements")
 
@@ -91,6 +95,12 @@ def compare(
             timings[name] = measure(name, _PATIENCE)
             if name == OURS:
                 cached, bandwidth = measure(name, 0), in_new_process(copy_bandwidth, device, size)
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ.update(dict.fromkeys(_CACHES, cache))
+        for name in [*timings] * (rounds - 1):
+            for workload, again in measure(name, _PATIENCE).items():
+                if best := timings[name].get(workload):
+                    timings[name][workload] = best._replace(warm=min(best.warm, again.warm))
     passed = [name for name in timings[OURS] if name in cached]
     groups: dict[str, list[str]] = {}
     for workload in passed:

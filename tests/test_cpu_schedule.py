@@ -43,3 +43,15 @@ def test_narrow_sums_are_exact_on_both_sides_of_32_bits(each_schedule, dtype, va
     np.testing.assert_array_equal(xp.sum(x), values.sum(), strict=True)
     np.testing.assert_array_equal(xp.sum(x, dtype=xp.uint64), values.sum(dtype="u8"), strict=True)
     assert float(xp.mean(x)) == value
+
+
+def test_a_large_stencil_loads_each_neighbour_once(each_schedule):
+    def twice(a):
+        steps = a[1:] - a[:-1]
+        return steps[1:, 1:] - steps[:-1, 1:]
+
+    values = np.random.default_rng(0).integers(0, 99, (1100, 1001), "int32")
+    result = twice(xp.asarray(values))
+    if each_schedule._driver.info.shares_host_memory:
+        assert xp.explain(result, source=True).count("= load_i32(") == 3
+    np.testing.assert_array_equal(result, twice(values), strict=True)

@@ -86,6 +86,7 @@ roll_form = lru_cache(4096)(Roll)
 reduce_form = lru_cache(4096)(Reduce)
 write_form = lru_cache(4096)(Write)
 
+_LARGE_GRID, _RIM = 1 << 20, 2
 _serials = itertools.count(1)
 
 
@@ -145,8 +146,20 @@ def converted(source: Node, shape: Shape, dtype: DType) -> Node:
 
 def viewed(base: Node, layout: Layout) -> Node:
     shape, strides, offset = layout
-    form = view_form(base.form.dtype, strides, None if base.stored else offset)
-    return Node(form, shape, (base,), offset)
+    late = base.stored and not (len(shape) > 1 and _is_stencil_arm(shape, base.shape))
+    return Node(
+        view_form(base.form.dtype, strides, None if late else offset), shape, (base,), offset
+    )
+
+
+def _is_stencil_arm(shape: Shape, whole: Shape) -> bool:
+    """Whether a view trims a thin rim off a large grid, and so has one of only a few offsets.
+
+    A plan that knows them loads an element once, however many arms it is in.
+    """
+    if len(shape) != len(whole) or math.prod(shape) < _LARGE_GRID:
+        return False
+    return all(0 <= full - n <= _RIM for n, full in zip(shape, whole, strict=True))
 
 
 class _HasArgs(Protocol):

@@ -64,14 +64,23 @@ class _Walk(NamedTuple):
     struct: NDArray[np.int64]
 
 
+def _extremes(given: NDArray[Any]) -> tuple[int, int]:
+    return given.max().item(), given.min().item()
+
+
+def _is_small(index: Tensor) -> bool:
+    # Reading a view in place stores all of its storage.
+    whole = index.storage if isinstance(index, LazyTensor) else index
+    return max(math.prod(index.shape), math.prod(whole.shape)) <= partition.CPU_GRAIN
+
+
 def check_bounds(indices: Sequence[tuple[Tensor, int, int]]) -> None:
     """Raise `IndexError` unless each index, given with its axis and that one's extent, fits."""
     extremes, outside = [], []
     for index, axis, extent in indices:
-        if is_cpu(index.device) and 0 < math.prod(index.shape) <= partition.CPU_GRAIN:
+        if is_cpu(index.device) and 0 not in index.shape and _is_small(index):
             # The host finds the bounds of so few sooner than kernels could be launched.
-            given = index.to_host()
-            for position in (given.max().item(), given.min().item()):
+            for position in _extremes(index.to_host(share=True)):
                 if not -extent <= position < extent:
                     raise out_of_bounds(position, axis, extent)
             continue
