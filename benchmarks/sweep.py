@@ -66,12 +66,20 @@ class Sweep:
             return None
         is_eager = xp.get_device().backend == "host"
         wait = None if is_eager or call in CALLS["constant"] else xp.synchronize
+        before = xp.stats()
         try:
             ours = seconds(call, operands.ours, wait, budget)
         except Exception as error:
             self.refused.setdefault(call, {})[dtype] = f"{type(error).__name__}: {error}"
             return None
-        # A first run may have loaded kernels or been disturbed, so a close one gets more time.
+        after = xp.stats()
+        if (after.kernels_compiled, after.kernels_loaded) != (
+            before.kernels_compiled,
+            before.kernels_loaded,
+        ):
+            # Getting the kernels may have used up the time for warm runs.
+            ours = min(ours, seconds(call, operands.ours, wait, budget))
+        # A run may have been disturbed, so a close one gets more time.
         if n <= _SMALL or ours > numpy:
             ours = min(ours, seconds(call, operands.ours, wait, 2 * budget))
             numpy = min(numpy, seconds(call, operands.numpy, None, 2 * budget))
