@@ -1,6 +1,7 @@
 """Time single calls beside NumPy, in each dtype kind and layout, and print the worst."""
 
 import argparse
+import csv
 import itertools
 import os
 import statistics
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import arrayapi_gpu as xp
@@ -142,6 +144,16 @@ def report_scaling(tenth: list[Row], whole: list[Row]) -> None:
         print(f"{new.call:46}{new.operands:20}{growth}")
 
 
+def write_csv(path: Path, timed: dict[int, list[Row]]) -> None:
+    """Write a line for each case at each size."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["n", "group", "call", "operands", "seconds", "numpy_seconds", "speed"])
+        groups = {call: group for group, members in CALLS.items() for call in members}
+        for n, rows in timed.items():
+            writer.writerows([n, groups[row.call], *row, f"{row.ratio:.3f}"] for row in rows)
+
+
 def import_seconds(module: str) -> float:
     code = f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
     return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(3))
@@ -156,6 +168,7 @@ def main() -> None:
     parser.add_argument("--device", help="such as opencl:1 or host (default: the default device)")
     parser.add_argument("--worst", type=int, default=30, help="calls to print in each table")
     parser.add_argument("--no-scaling", action="store_true", help="skip a tenth of a large size")
+    parser.add_argument("--csv", type=Path, metavar="PATH", help="write every case's times here")
     arguments = parser.parse_args()
     if not KEEP_FREED_MEMORY.items() <= os.environ.items():
         # glibc reads these only when a process starts.
@@ -177,15 +190,20 @@ def main() -> None:
         if any(text == group or text in call for text in arguments.only or [""])
     ]
     sweep = Sweep(arguments.dtypes, arguments.layouts)
+    timed: dict[int, list[Row]] = {}
     for n in arguments.sizes:
         title, rows = f"n = {n:,} on {xp.get_device()}", list(sweep.run(calls, n))
+        timed[n] = rows
         if working := [row for row in rows if row.call not in CALLS["constant"]]:
             (report_overhead if n <= _SMALL else report_speed)(title, working, arguments.worst)
         if constant := [row for row in rows if row.call in CALLS["constant"]]:
             report_overhead(f"{title}, calls of constant cost", constant, arguments.worst)
         if n > _SMALL and not arguments.no_scaling:
-            tenth = Sweep(arguments.dtypes, arguments.layouts[:1]).run(calls, n // 10)
-            report_scaling(list(tenth), rows)
+            tenth = list(Sweep(arguments.dtypes, arguments.layouts[:1]).run(calls, n // 10))
+            timed.setdefault(n // 10, tenth)
+            report_scaling(tenth, rows)
+        if arguments.csv:
+            write_csv(arguments.csv, timed)
     print(f"\nCalls that NumPy accepts and we refuse: {len(sweep.refused)}")
     for call, errors in sweep.refused.items():
         print(f"{call:46}{' '.join(errors)}: {next(iter(errors.values()))}")

@@ -1,5 +1,6 @@
 """The sweep of single calls reaches all that is public, and hides no failure."""
 
+import csv
 import inspect
 import re
 import subprocess
@@ -73,6 +74,15 @@ def test_work_that_grows_too_fast_is_listed(capsys):
     sweep.report_scaling(rows(1, 1, 1), rows(100, 12, 10))
     printed = capsys.readouterr().out
     assert "2 of 3" in printed and "x + 3" in printed and "x[1:]" in printed
+
+
+def test_every_case_is_written_to_the_csv_file(tmp_path):
+    rows = [sweep.Row("xp.stack([m, w])", "uint8 strided", 0.5, 0.25)]
+    sweep.write_csv(tmp_path / "times.csv", {100: rows, 10: rows})
+    header, *lines = csv.reader((tmp_path / "times.csv").read_text().splitlines())
+    assert header == ["n", "group", "call", "operands", "seconds", "numpy_seconds", "speed"]
+    case = ["manipulation", "xp.stack([m, w])", "uint8 strided", "0.5", "0.25", "0.500"]
+    assert lines == [["100", *case], ["10", *case]]
 
 
 def test_importing_starts_no_runtime_and_loads_nothing_heavy():
