@@ -59,6 +59,7 @@ _STRUCT_CODES: dict[DType, str] = {
 }
 ALL: tuple[DType, ...] = tuple(_STRUCT_CODES)
 PY_SCALARS = (bool, int, float, complex)
+SCALAR_TYPES = frozenset(PY_SCALARS)
 
 _CANONICAL = {dtype: dtype for dtype in ALL}
 _SINGLE: dict[DType, DType] = {float64: float32, complex128: complex64}

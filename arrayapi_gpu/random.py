@@ -2,8 +2,8 @@
 
 import math
 import threading
-from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from collections.abc import Callable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -15,6 +15,7 @@ from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_o
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.dispatch import in_dtype
+from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import (
     Shape,
@@ -26,7 +27,6 @@ from arrayapi_gpu._layout import (
 )
 from arrayapi_gpu._locks import guarded
 from arrayapi_gpu._namespace import utility
-from arrayapi_gpu._namespace.elementwise import cos, log, sqrt
 from arrayapi_gpu._namespace.output import deliver
 from arrayapi_gpu._ops import Op, philox, table
 from arrayapi_gpu._routines import gather, sort
@@ -37,7 +37,10 @@ __all__ = ["Generator", "default_rng"]
 
 # The stream starts again after this many blocks, so that positions fit in an int64.
 _PERIOD = 2**60
-_WORD_OF: dict[DType, DType] = {dt.float32: dt.uint32, dt.float64: dt.uint64}
+_WORD_OF: dict[DType, DType] = {dt.float32: dt.uint32, dt.float64: dt.uint64, dt.uint64: dt.uint64}
+_DIGITS: dict[DType, int] = {dt.float32: 24, dt.float64: 53}
+# From words to new elements of a dtype. Eager devices give it NumPy's arrays, and others ours.
+_Formula: TypeAlias = Callable[[Any, DType], Any]
 
 
 class Generator:
@@ -81,7 +84,7 @@ class Generator:
         out: GPUArray | None = None,
     ) -> GPUArray:
         """Return floats that are uniform from 0 up to but not including 1."""
-        return deliver(self._unit(*self._like(size, dtype, out)), out)
+        return deliver(self._draw(_unit, *self._like(size, dtype, out)), out)
 
     def standard_normal(
         self,
@@ -110,7 +113,7 @@ class Generator:
             raise OverflowError(f"uniform: high - low must be finite in {kind}")
         if not _holds(span >= 0):
             raise ValueError("uniform: high must not be below low")
-        result: GPUArray = self._unit(device, shape, kind) * span + start
+        result: GPUArray = self._draw(_unit, device, shape, kind) * span + start
         return result
 
     def normal(
@@ -151,10 +154,8 @@ class Generator:
         if 0 in shape:
             return wrap(dispatch.full(device, shape, 0, kind))
         start, largest = _interval(first, end, int(not as_flag(endpoint, "endpoint")), kind)
-        widest = integer_bounds(largest)[1] if isinstance(largest, Tensor) else largest
-        word = dt.uint32 if widest < 2**32 else dt.uint64
-        offsets = self._draw(philox.UP_TO, device, shape, word, largest)
-        return wrap(dispatch.apply(table.ADD, in_dtype(offsets, dt.uint64), start).astype(kind))
+        offsets = self._offsets(device, shape, largest)
+        return wrap(dispatch.apply(table.ADD, offsets, start).astype(kind))
 
     def permutation(self, x: GPUArray | Sequence[Any] | int, axis: int = 0) -> GPUArray:
         """Return `x` shuffled along `axis`, or for an integer, ``arange(x)`` shuffled."""
@@ -176,39 +177,79 @@ class Generator:
         device = self._place(out)
         return device, _shape(size), _floating(dtype, device)
 
-    def _draw(
-        self,
-        ops: dict[DType, Op],
-        device: Device,
-        shape: Shape,
-        word: DType,
-        last: Tensor | int = 0,
-    ) -> Tensor:
-        """Apply an operation to the stream's next positions, which are then used up."""
-        count, per_block = math.prod(shape), philox.BLOCK_BYTES // word.itemsize
+    def _use_up(self, shape: Shape, word: DType) -> int:
+        """Return the position of the first of the stream's next words, which no other draw gets."""
+        per_block = philox.BLOCK_BYTES // word.itemsize
         with self._lock:
             block = self._next_block
-            self._next_block = (block + -(-count // per_block)) % _PERIOD
-        counted = dispatch.reshape(dispatch.positions(device, (count,), 0), shape)
-        positions = dispatch.apply(table.ADD, counted, block * per_block)
-        return dispatch.apply(ops[word], positions, self._key, last)
+            self._next_block = (block + -(-math.prod(shape) // per_block)) % _PERIOD
+        return block * per_block
 
-    def _words(self, device: Device, shape: Shape, dtype: DType) -> GPUArray:
-        return wrap(self._draw(philox.WORD, device, shape, _WORD_OF[dtype]))
+    def _record(self, op: Op, device: Device, shape: Shape, first: int, last: Any) -> Tensor:
+        counted = dispatch.reshape(dispatch.positions(device, (math.prod(shape),), 0), shape)
+        return dispatch.apply(op, dispatch.apply(table.ADD, counted, first), self._key, last)
 
-    def _unit(self, device: Device, shape: Shape, dtype: DType) -> GPUArray:
-        digits = np.finfo(dtype).nmant + 1
-        whole = self._words(device, shape, dtype) >> (8 * dtype.itemsize - digits)
-        return wrap(whole._tensor.astype(dtype)) * math.ldexp(1, -digits)
+    def _compute(
+        self, of: Callable[[Any, int], Any], device: Device, shape: Shape, first: int, word: DType
+    ) -> Tensor:
+        values = philox.map_words(of, self._key, first, math.prod(shape), word)
+        return EagerTensor(device, values.reshape(shape))
+
+    def _draw(self, formula: _Formula, device: Device, shape: Shape, dtype: DType) -> GPUArray:
+        """Apply `formula` to the next words, which are as wide as `dtype`."""
+        word = _WORD_OF[dtype]
+        first = self._use_up(shape, word)
+        if device._runtime is None:
+            return wrap(self._compute(lambda x, _: formula(x, dtype), device, shape, first, word))
+        words = wrap(self._record(philox.WORD[word], device, shape, first, 0))
+        result: GPUArray = formula(words, dtype)
+        return result
+
+    def _offsets(self, device: Device, shape: Shape, largest: Tensor | int) -> Tensor:
+        """Draw uint64 integers from 0 to `largest`."""
+        widest = integer_bounds(largest)[1] if isinstance(largest, Tensor) else largest
+        word = dt.uint32 if widest < 2**32 else dt.uint64
+        first = self._use_up(shape, word)
+        if device._runtime is not None:
+            offsets = self._record(philox.UP_TO[word], device, shape, first, largest)
+            return in_dtype(offsets, dt.uint64)
+        if isinstance(largest, Tensor):
+            limits = largest.broadcast_to(shape).to_host().ravel()
+        else:
+            limits = np.array([largest], dt.uint64)
+
+        def scaled(words: Any, before: int) -> Any:
+            own = limits if len(limits) == 1 else limits[before : before + len(words)]
+            return philox.up_to(words, self._key, first + before, own)
+
+        return self._compute(scaled, device, shape, first, word)
 
     def _gaussian(self, device: Device, shape: Shape, dtype: DType) -> GPUArray:
-        # Box and Muller's method. The radius uses every bit of its word, for the tails' sake.
-        words = wrap(self._words(device, shape, dtype)._tensor.astype(dtype))
-        radius = sqrt(log((words + 0.5) * math.ldexp(1, -8 * dtype.itemsize)) * -2)
-        return radius * cos(self._unit(device, shape, dtype) * math.tau)
+        # Box and Muller's method.
+        return self._draw(_radius, device, shape, dtype) * self._draw(_cosine, device, shape, dtype)
 
     def _order(self, device: Device, count: int) -> Tensor:
-        return sort.argsort(self._draw(philox.WORD, device, as_shape(count), dt.uint64), 0)
+        keys = self._draw(_sort_key, device, as_shape(count), dt.uint64)
+        return sort.argsort(keys._tensor, 0)
+
+
+def _unit(words: Any, dtype: DType) -> Any:
+    digits = _DIGITS[dtype]
+    return (words >> (8 * dtype.itemsize - digits)).astype(dtype) * math.ldexp(1, -digits)
+
+
+def _radius(words: Any, dtype: DType) -> Any:
+    # It uses every bit of its word, for the tails' sake.
+    xp, share = words.__array_namespace__(), math.ldexp(1, -8 * dtype.itemsize)
+    return xp.sqrt(xp.log((words.astype(dtype) + 0.5) * share) * -2)
+
+
+def _cosine(words: Any, dtype: DType) -> Any:
+    return words.__array_namespace__().cos(_unit(words, dtype) * math.tau)
+
+
+def _sort_key(words: Any, dtype: DType) -> Any:
+    return words.astype(dtype)
 
 
 def default_rng(
@@ -245,10 +286,12 @@ def _floating(dtype: DTypeLike | None, device: Device) -> DType:
 
 def _parameters(device: Device, *values: Any) -> list[Any]:
     """Return Python numbers, and arrays that are on `device`."""
+    if dt.SCALAR_TYPES.issuperset(map(type, values)):
+        return list(values)
     numbers = [
         as_number(each, "a parameter") if isinstance(each, np.generic) else each for each in values
     ]
-    if all(type(each) in dt.PY_SCALARS for each in numbers):
+    if dt.SCALAR_TYPES.issuperset(map(type, numbers)):
         return numbers
     anchor = dispatch.full(device, (), 0, dt.bool_)
     converted = operands(wrap(anchor), *numbers)[1:]
@@ -259,9 +302,10 @@ def _parameters(device: Device, *values: Any) -> list[Any]:
 
 
 def _shape(size: ShapeLike | None, *parameters: Any) -> Shape:
-    common = broadcast_shapes(*(getattr(each, "shape", ()) for each in parameters))
+    common = broadcast_shapes(*[each.shape for each in parameters if type(each) is GPUArray])
     shape = common if size is None else as_shape(size, "size")
-    check_broadcast(common, shape)
+    if common:
+        check_broadcast(common, shape)
     return shape
 
 

@@ -31,8 +31,8 @@ KNOWN_ANSWERS = [
 
 @pytest.mark.parametrize("words", KNOWN_ANSWERS)
 def test_known_answers_on_the_host(words):
-    result = philox.philox(*np.array(words[:4], np.uint64), words[4] | words[5] << 32)
-    assert list(result) == words[6:]
+    key = words[4] | words[5] << 32
+    assert philox.philox(np.full(3, words[0]), *words[1:4], key).tolist() == [words[6:]] * 3
 
 
 @pytest.mark.parametrize("words", KNOWN_ANSWERS)
@@ -63,8 +63,13 @@ class Model:
     def word(self, at, bits, attempt=0):
         block, place = divmod(at * bits, 128)
         block += self.block
-        words = philox.philox(block % 2**32, block >> 32, attempt, 0, self.key)
-        return sum(word << 32 * n for n, word in enumerate(words)) >> place & (2**bits - 1)
+        x0, x1, x2, x3 = block % 2**32, block >> 32, attempt, 0
+        for step in range(10):
+            k0 = (self.key + step * 0x9E3779B9) % 2**32
+            k1 = ((self.key >> 32) + step * 0xBB67AE85) % 2**32
+            (p1, p0), (q1, q0) = divmod(x0 * 0xD2511F53, 2**32), divmod(x2 * 0xCD9E8D57, 2**32)
+            x0, x1, x2, x3 = q1 ^ x1 ^ k0, q0, p1 ^ x3 ^ k1, p0
+        return (x0 | x1 << 32 | x2 << 64 | x3 << 96) >> place & (2**bits - 1)
 
     def draw(self, count, bits, element):
         values = [element(at) for at in range(count)]
@@ -107,6 +112,23 @@ def test_the_stream_is_the_documented_one(device):
     radius = np.sqrt(-2 * np.log((words + 0.5) / 2**64))
     expected = radius * np.cos(2 * np.pi * model.random(99, "float64"))
     assert_close(rng.standard_normal(99), expected, ulps=12)
+
+
+def test_draws_of_any_length_are_the_same_on_the_host(best_device):
+    ours, theirs = default_rng(1), default_rng(1, device=HOST)
+    # These end within a page of the host's, at its very end, and several pages on.
+    for count in (1000, 2**14 - 1000, 2**15, 70_001):
+        high = np.arange(count) + 2**31
+        assert_equal(theirs.random(count), ours.random(count))
+        assert_equal(theirs.integers(high), ours.integers(high))
+        assert_equal(theirs.integers(3 << 61, size=count), ours.integers(3 << 61, size=count))
+
+
+def test_writing_to_a_draw_changes_no_other():
+    for draw in (lambda rng: rng.random(9), lambda rng: rng.integers(2**64, None, 9, xp.uint64)):
+        x = draw(default_rng(1, device=HOST))
+        expected, x[...] = xp.asnumpy(x), 0
+        assert_equal(draw(default_rng(1, device=HOST)), expected)
 
 
 def test_a_device_without_float64_has_the_same_bits(single_device):
