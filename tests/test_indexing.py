@@ -289,3 +289,48 @@ def test_masks_that_are_nearly_uniform(shared_device, share):
     mask, source = np.random.default_rng(0).random(300_007) < share, np.arange(300_007, dtype="f4")
     np.testing.assert_array_equal(xp.asarray(source)[xp.asarray(mask)], source[mask])
     np.testing.assert_array_equal(xp.nonzero(xp.asarray(mask))[0], np.flatnonzero(mask))
+
+
+@pytest.mark.parametrize("bad", [50, -51, 2**62])
+def test_one_bad_position_among_many(each_schedule, bad):
+    x, source = counted(50, 16)
+    for place in (0, 40_000, 70_002):
+        index = np.arange(70_003) % 100 - 50
+        index[place] = bad
+        for array in (x[:, 0], x):
+            with pytest.raises(IndexError, match=f"index {bad} is out of bounds for axis 0"):
+                array[xp.asarray(index)]
+        with pytest.raises(IndexError, match=f"index {bad} is out"):
+            xp.take_along_axis(x[:, 0], xp.asarray(index), axis=0)
+    index[place] = -1
+    assert_same(x[xp.asarray(index)], source[index])
+    with pytest.raises(IndexError, match=f"index {2**64 - 50} is out"):
+        xp.take(x[:, 0], xp.asarray(index.astype(np.uint64)))
+    with pytest.raises(IndexError, match="with size 0"):
+        xp.take(x[:0, 0], xp.asarray(index))
+
+
+def test_masks_that_pick_long_rows(each_schedule):
+    x, source = counted(60, 50, 300)
+    rng = np.random.default_rng(0)
+    first, both = rng.random(60) < 0.5, rng.random((60, 50)) < 0.5
+    for key, value in [(first, -1), (both, np.arange(300)), (s_[:, both[0], ::-2], -2)]:
+        earlier, expected = x + 0, source.copy()
+        assert_same(x[on_device(key)], source[key])
+        x[on_device(key)] = source[key] = value
+        assert_same(x, source)
+        assert_same(earlier, expected)
+    x[x[:, 0, 0] < 0] = x[::-1][0]
+    source[source[:, 0, 0] < 0] = source[-1].copy()
+    assert_same(x, source)
+    with pytest.raises(ValueError, match="read-only"):
+        xp.broadcast_to(x, x.shape)[first] = 0
+
+
+def test_repeating_long_rows(each_schedule):
+    x, source = counted(5, 70)
+    for counts in ([2, 0, 0, 3, 1], [0] * 5, [1, 40_000, 0, 0, 1]):
+        assert_same(xp.repeat(x, xp.asarray(counts), axis=0), source.repeat(counts, 0))
+    for counts in ([1, 1, -1, 1, 1], [2**62] * 5):
+        with pytest.raises(ValueError, match="must not be negative"):
+            xp.repeat(x, xp.asarray(counts), axis=0)

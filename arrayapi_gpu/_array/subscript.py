@@ -18,12 +18,9 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import AdvancedIndex, ArrayItem, parse_advanced, parse_basic
 from arrayapi_gpu._layout import Layout, Shape, broadcast_shapes, check_broadcast
 from arrayapi_gpu._routines import compaction, gather, transfer
-from arrayapi_gpu._routines.partition import is_cpu
 
 _BOUND_TYPES = frozenset((int, type(None)))
 _ARRAY_TYPES = (Tensor, np.ndarray, list, tuple, range, bool, np.bool_)
-# A pass over this much takes as long as counting a mask's true elements and reading that back.
-_WORTH_COUNTING_BYTES, _LONG_ROW = 1 << 23, 64
 
 
 def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
@@ -39,8 +36,8 @@ def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
     view, mask = _view(x, index), _sole_mask(index)
     if mask is not None and mask.shape == view.shape:
         return compaction.compress(view, mask)
-    view, indices = _positions(view, index)
-    return gather.gather(view, index.axis, indices)
+    view, indices, unchecked = _positions(view, index)
+    return gather.gather(view, index.axis, indices, unchecked)
 
 
 def _basic(x: Tensor, key: tuple[Any, ...], *, copy: bool) -> Tensor:
@@ -126,7 +123,8 @@ def _item(x: Tensor, item: Any) -> Any:
 
 
 def _view(x: Tensor, index: AdvancedIndex) -> Tensor:
-    return x.select(index.basic).permute(index.order)
+    view = x if index.basic == list(map(range, x.shape)) else x.select(index.basic)
+    return view if index.order == tuple(range(len(index.order))) else view.permute(index.order)
 
 
 def _mask(item: ArrayItem) -> Tensor:
@@ -139,8 +137,8 @@ def _sole_mask(index: AdvancedIndex) -> Tensor | None:
     return _mask(item) if item.is_mask and len(index.arrays) == 1 else None
 
 
-def _positions(view: Tensor, index: AdvancedIndex) -> tuple[Tensor, list[Tensor]]:
-    """Return a view, and checked integer arrays for its axes from `index.axis` on."""
+def _positions(view: Tensor, index: AdvancedIndex) -> tuple[Tensor, list[Tensor], gather.Unchecked]:
+    """Return a view, integer arrays for its axes from `index.axis` on, and those to check."""
     indices: list[Tensor] = []
     unchecked = []
     for item, axis in index.arrays:
@@ -151,13 +149,14 @@ def _positions(view: Tensor, index: AdvancedIndex) -> tuple[Tensor, list[Tensor]
             continue
         mask = _mask(item)
         # If the mask's axes can be viewed as one, there is no need to work out coordinates.
-        after = view.shape[at + len(mask.shape) :]
-        merged = view.reshape((*view.shape[:at], math.prod(mask.shape), *after))
-        indices += compaction.nonzero(mask) if merged is None else [compaction.flat_nonzero(mask)]
+        merged: Tensor | None = view
+        if len(mask.shape) > 1:
+            after = view.shape[at + len(mask.shape) :]
+            merged = view.reshape((*view.shape[:at], math.prod(mask.shape), *after))
+        indices += [compaction.slices_chosen(view, mask)] if merged else compaction.nonzero(mask)
         view = merged or view
-    if 0 not in common_shape(*(each.shape for each in indices)):
-        gather.check_bounds(unchecked)
-    return view, indices
+    is_empty = 0 in common_shape(*[each.shape for each in indices])
+    return view, indices, () if is_empty else unchecked
 
 
 def _put_advanced(x: Tensor, index: AdvancedIndex, value: Operand) -> None:
@@ -169,30 +168,20 @@ def _put_advanced(x: Tensor, index: AdvancedIndex, value: Operand) -> None:
     if mask is not None:
         before, after = view.shape[:axis], view.shape[axis + len(mask.shape) :]
         spread = _with_ndim(value, axis + 1 + len(after))
-        if spread.shape[axis] == 1 and not _is_worth_skipping(view, after):
+        if spread.shape[axis] == 1:
             # Every selected slice gets the same, so there is no need to count them.
             check_broadcast(spread.shape, (*before, 1, *after))
             shape = (*spread.shape[:axis], *[1] * len(mask.shape), *spread.shape[axis + 1 :])
             filler = _reshaped(spread, shape) if math.prod(shape) != 1 else _reshaped(value, ())
             wide = _reshaped(mask, (*mask.shape, *[1] * len(after)))
             return gather.fill_where(view, wide, filler)
-    view, indices = _positions(view, index)
+    view, indices, unchecked = _positions(view, index)
+    gather.check_bounds(unchecked)
     shape = gather.selected_shape(view.shape, axis, indices)
     value = _with_ndim(value, len(shape))
     check_broadcast(value.shape, shape)
     distinct = all(item.is_mask for item, _ in index.arrays)
     return gather.scatter(view, axis, indices, value, distinct=distinct)
-
-
-def _is_worth_skipping(view: Tensor, row: Shape) -> bool:
-    """Whether finding the rows to write beats a pass over all. It means a wait, so not on a GPU."""
-    return (
-        isinstance(view, LazyTensor)
-        and is_cpu(view.device)
-        and view.storage.node.stored
-        and math.prod(row) >= _LONG_ROW
-        and math.prod(view.shape) * view.dtype.itemsize >= _WORTH_COUNTING_BYTES
-    )
 
 
 def _with_ndim(value: Tensor, ndim: int) -> Tensor:

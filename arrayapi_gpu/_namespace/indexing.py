@@ -29,8 +29,7 @@ def take(
     tensor = tensor_of(x, indices)
     axis = as_sole_axis(axis, tensor.shape, "take")
     index = _positions("take", tensor, indices)
-    gather.check_bounds([(index, axis, tensor.shape[axis])])
-    return wrap(gather.gather(tensor, axis, [index]))
+    return wrap(gather.gather(tensor, axis, [index], [(index, axis, tensor.shape[axis])]))
 
 
 @shortcut(equivalents.take_along_axis)
@@ -48,5 +47,5 @@ def take_along_axis(
     shape = subscript.common_shape(
         (*tensor.shape[:axis], 1, *tensor.shape[axis + 1 :]), index.shape
     )
-    gather.check_bounds([(index, axis, tensor.shape[axis])])
-    return wrap(gather.gather_along(tensor, index, axis, shape))
+    unchecked = [(index, axis, tensor.shape[axis])]
+    return wrap(gather.gather_along(tensor, index, axis, shape, unchecked))

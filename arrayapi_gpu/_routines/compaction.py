@@ -1,8 +1,10 @@
 """Results whose size depends on the data. Each reads one count back from the device."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.dispatch import apply, reduce, reshape
@@ -13,10 +15,12 @@ from arrayapi_gpu._layout import Shape, as_shape
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import partition, scan
 from arrayapi_gpu._routines.gather import gather
-from arrayapi_gpu._routines.launching import launch, program
+from arrayapi_gpu._routines.launching import launch, program, read_in_place
 from arrayapi_gpu._routines.partition import MAX_GROUP, MOVED_AS, longs
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu.backends import Program
+
+_LONG_SLICE = 64
 
 
 def nonzero(mask: Tensor) -> list[Tensor]:
@@ -31,6 +35,19 @@ def flat_nonzero(mask: Tensor) -> Tensor:
     if isinstance(mask, EagerTensor):
         return nonzero(reshape(mask, (math.prod(mask.shape),)))[0]
     return _compact(mask, None)
+
+
+def slices_chosen(x: Tensor, mask: Tensor) -> Tensor:
+    """Return `flat_nonzero` of a mask that picks slices of `x`."""
+    if _has_few_long_slices(x, math.prod(mask.shape)):
+        return LazyTensor.from_host(x.device, read_in_place(np.flatnonzero, mask))
+    return flat_nonzero(mask)
+
+
+def _has_few_long_slices(x: Tensor, count: int) -> bool:
+    """Whether listing slices is so little work beside moving them that a CPU's host had best."""
+    few = count <= min(partition.CPU_GRAIN, math.prod(x.shape) // _LONG_SLICE)
+    return few and isinstance(x, LazyTensor) and partition.is_cpu(x.device)
 
 
 def unravel(positions: Tensor, shape: Shape) -> list[Tensor]:
@@ -95,6 +112,8 @@ def repeat(x: Tensor, counts: Tensor, axis: int) -> Tensor:
     device, runs = x.device, x.shape[axis]
     if runs == 0:
         return x.astype(x.dtype)
+    if _has_few_long_slices(x, runs) and (listed := read_in_place(_few_owners, counts)) is not None:
+        return gather(x, axis, [LazyTensor.from_host(device, listed)])
     ends = scan.scan(table.SUM, counts, 0, dt.int64)
     # A sum that overflows is negative where it first does.
     lowest = reduce(
@@ -115,6 +134,15 @@ def repeat(x: Tensor, counts: Tensor, axis: int) -> Tensor:
     sizes = longs(runs, total, grid.tasks_per_item)
     launch(kernel, *grid[:2], outputs=[owners], inputs=[ends], values=sizes)
     return gather(x, axis, [owners])
+
+
+def _few_owners(counts: NDArray[Any]) -> NDArray[np.int64] | None:
+    """Repeat each position as often as `counts` says, if those are valid and small."""
+    counts = counts.astype(np.int64)
+    # With no sign, a negative count is a huge one.
+    if counts.view(np.uint64).max() > partition.CPU_GRAIN or counts.sum() > partition.CPU_GRAIN:
+        return None
+    return np.arange(len(counts)).repeat(counts)
 
 
 def _kernel(device: Device, name: str, width: int, *, positions: bool = False) -> Program:

@@ -1,14 +1,13 @@
 """Reading and writing at the positions that arrays give.
 
-Kernels trust their indices, so those that come from a user go through `check_bounds` first.
+Kernels trust their indices, so those that come from a user go through `check_bounds` first, or
+are named as `unchecked`.
 """
 
 import functools
-import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,48 +19,20 @@ from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import out_of_bounds
-from arrayapi_gpu._layout import Layout, Shape, as_shape, broadcast_shapes, c_strides
+from arrayapi_gpu._layout import Layout, Shape, as_shape, broadcast_shapes
 from arrayapi_gpu._ops import Reduction, table
-from arrayapi_gpu._routines import partition
-from arrayapi_gpu._routines.launching import launch, program
-from arrayapi_gpu._routines.partition import MOVED_AS, is_cpu, longs
-from arrayapi_gpu.backends import Program
+from arrayapi_gpu._routines import partition, walks
+from arrayapi_gpu._routines.launching import launch, read_in_place
+from arrayapi_gpu._routines.partition import is_cpu, longs
+from arrayapi_gpu._routines.walks import Selection
 
-# Most walks have no more axes than this, and so share a kernel.
-_USUAL_RANK = 3
+# Indices, each with its axis and that one's extent.
+Unchecked: TypeAlias = Sequence[tuple[Tensor, int, int]]
+
 # Claims are made with 32-bit atomics, the only ones that every GPU has.
 _MAX_CLAIMS = 2**31
-# On a CPU, shorter rows cost more to start than to move.
-_NARROW = 8
-
-
-@dataclass(frozen=True, slots=True)
-class _Selection:
-    """The elements of `window`, each moved by `step` times a position below `extent`."""
-
-    window: Layout
-    # The positions, in C order, and the shape in which they broadcast against the window.
-    index: Tensor
-    index_shape: Shape
-    extent: int
-    step: int
-
-
-class _Axis(NamedTuple):
-    """An extent, with the strides of the three arrays that `cl/gather.cl` walks."""
-
-    extent: int
-    in_indexed: int
-    in_index: int
-    in_other: int
-
-
-class _Walk(NamedTuple):
-    # Merged where they can be, innermost first.
-    axes: list[_Axis]
-    size: int
-    # The `walk` that kernels take.
-    struct: NDArray[np.int64]
+# In a smaller array, or one of shorter rows, skipping rows gains less than fusing may.
+_WORTH_SKIPPING_BYTES, _LONG_ROW = 1 << 20, 64
 
 
 def _extremes(given: NDArray[Any]) -> tuple[int, int]:
@@ -69,18 +40,16 @@ def _extremes(given: NDArray[Any]) -> tuple[int, int]:
 
 
 def _is_small(index: Tensor) -> bool:
-    # Reading a view in place stores all of its storage.
-    whole = index.storage if isinstance(index, LazyTensor) else index
-    return max(math.prod(index.shape), math.prod(whole.shape)) <= partition.CPU_GRAIN
+    return 0 < math.prod(index.shape) <= partition.CPU_GRAIN
 
 
-def check_bounds(indices: Sequence[tuple[Tensor, int, int]]) -> None:
-    """Raise `IndexError` unless each index, given with its axis and that one's extent, fits."""
+def check_bounds(indices: Unchecked) -> None:
+    """Raise `IndexError` unless each index fits."""
     extremes, outside = [], []
     for index, axis, extent in indices:
-        if is_cpu(index.device) and 0 not in index.shape and _is_small(index):
+        if is_cpu(index.device) and _is_small(index):
             # The host finds the bounds of so few sooner than kernels could be launched.
-            for position in _extremes(index.to_host(share=True)):
+            for position in read_in_place(_extremes, index):
                 if not -extent <= position < extent:
                     raise out_of_bounds(position, axis, extent)
             continue
@@ -108,19 +77,23 @@ def selected_shape(shape: Shape, axis: int, indices: Sequence[Tensor]) -> Shape:
     return as_shape((*shape[:axis], *middle, *shape[axis + len(indices) :]))
 
 
-def gather(x: Tensor, axis: int, indices: Sequence[Tensor]) -> Tensor:
+def gather(x: Tensor, axis: int, indices: Sequence[Tensor], unchecked: Unchecked = ()) -> Tensor:
     """Index consecutive axes, from `axis` on. The indices' common shape takes their place."""
     shape = selected_shape(x.shape, axis, indices)
+    unchecked = _left_to_kernel(x, indices, shape, unchecked)
     if 0 in shape:
         return type(x).empty(x.device, shape, x.dtype)
     if isinstance(x, EagerTensor):
         return EagerTensor(x.device, x.array[_eager_key(axis, indices)])
     source, layout = partition.strided(x)
-    return _gather(source, _select(layout, axis, indices, shape))
+    return _gather(source, *_select(layout, axis, indices, shape), unchecked)
 
 
-def gather_along(x: Tensor, index: Tensor, axis: int, shape: Shape) -> Tensor:
+def gather_along(
+    x: Tensor, index: Tensor, axis: int, shape: Shape, unchecked: Unchecked = ()
+) -> Tensor:
     """Index one axis, going along the others in step with `index`, for a result of `shape`."""
+    unchecked = _left_to_kernel(x, [index], shape, unchecked)
     if 0 in shape:
         return type(x).empty(x.device, shape, x.dtype)
     if isinstance(x, EagerTensor):
@@ -128,7 +101,19 @@ def gather_along(x: Tensor, index: Tensor, axis: int, shape: Shape) -> Tensor:
         return gather(x, 0, [index if a == axis else positions(x.device, x.shape, a) for a in axes])
     source, (_, strides, offset) = partition.strided(x)
     window = Layout(shape, (*strides[:axis], 0, *strides[axis + 1 :]), offset)
-    return _gather(source, _Selection(window, index, index.shape, x.shape[axis], strides[axis]))
+    selection = Selection(window, index.shape, index.dtype, x.shape[axis], strides[axis])
+    return _gather(source, index, selection, unchecked)
+
+
+def _left_to_kernel(
+    x: Tensor, indices: Sequence[Tensor], shape: Shape, unchecked: Unchecked
+) -> Unchecked:
+    """Check the indices, but return one long one that a CPU can check as it goes."""
+    has_kernel = isinstance(x, LazyTensor) and 0 not in shape and 0 not in x.shape
+    if has_kernel and len(indices) == 1 and not _is_small(indices[0]) and is_cpu(x.device):
+        return unchecked
+    check_bounds(unchecked)
+    return ()
 
 
 def scatter(
@@ -152,14 +137,11 @@ def scatter(
         ordered = values.array if distinct else np.asarray(values.array, order="C")
         x.array[_eager_key(axis, indices)] = ordered
         return
-    selection = _select(x.layout, axis, indices, shape)
-    source, layout = partition.strided(values)
-    write = _scatter_runs if is_cpu(x.device) else _scatter_points
-    write(x, source, selection, _walk(selection, layout.broadcast_to(shape)), distinct)
+    _scatter(x, *_select(x.layout, axis, indices, shape), values, distinct)
 
 
 def fill_where(x: Tensor, mask: Tensor, value: Tensor) -> None:
-    """Write `value` where `mask` is true. Both broadcast to `x`, and the write fuses."""
+    """Write `value` where `mask` is true. Both broadcast to `x`."""
     if value.dtype is not x.dtype:
         value = value.astype(x.dtype)
     if (
@@ -171,8 +153,27 @@ def fill_where(x: Tensor, mask: Tensor, value: Tensor) -> None:
         np.copyto(
             x.array, value.array, where=mask.array.copy() if _may_share(x, mask) else mask.array
         )
+    elif isinstance(x, LazyTensor) and _is_worth_skipping(x, mask):
+        x.check_writable()
+        mask, value = (
+            each.astype(each.dtype) if _may_share(x, each) else each for each in (mask, value)
+        )
+        wide = (1,) * (len(x.shape) - len(mask.shape)) + mask.shape
+        _scatter(x, mask, Selection(x.layout, wide, dt.bool_, 1, 0), value, True)
     else:
         update(x, table.WHERE, mask, value, x)
+
+
+def _is_worth_skipping(x: LazyTensor, mask: Tensor) -> bool:
+    """Whether a CPU had better write just the rows that `mask` picks than fuse a pass over all."""
+    if not x.storage.node.stored or math.prod(x.shape) * x.dtype.itemsize < _WORTH_SKIPPING_BYTES:
+        return False
+    row = 1
+    for extent, in_mask in zip(x.shape[::-1], mask.shape[::-1], strict=False):
+        if in_mask > 1:
+            break
+        row *= extent
+    return row >= _LONG_ROW and is_cpu(x.device)
 
 
 def _may_share(target: Tensor, other: Tensor) -> bool:
@@ -188,7 +189,9 @@ def _eager_key(axis: int, indices: Sequence[Any]) -> tuple[Any, ...]:
     return (*[slice(None)] * axis, *(np.asarray(each.array, order="C") for each in indices))
 
 
-def _select(layout: Layout, axis: int, indices: Sequence[Tensor], shape: Shape) -> _Selection:
+def _select(
+    layout: Layout, axis: int, indices: Sequence[Tensor], shape: Shape
+) -> tuple[Tensor, Selection]:
     stop = axis + len(indices)
     extents, steps = layout.shape[axis:stop], layout.strides[axis:stop]
     index, extent, step, offset = indices[0], extents[0], steps[0], layout.offset
@@ -204,66 +207,34 @@ def _select(layout: Layout, axis: int, indices: Sequence[Tensor], shape: Shape) 
         extent, step, offset = high - low + 1, 1, offset + low
     before, after = layout.strides[:axis], layout.strides[stop:]
     window = Layout(shape, (*before, *[0] * len(index.shape), *after), offset)
-    return _Selection(window, index, (*[1] * axis, *index.shape, *[1] * len(after)), extent, step)
+    index_shape = (*[1] * axis, *index.shape, *[1] * len(after))
+    return index, Selection(window, index_shape, index.dtype, extent, step)
 
 
-def _walk(selection: _Selection, other: Layout) -> _Walk:
-    window = selection.window
-    columns = (window.shape, window.strides, c_strides(selection.index_shape), other.strides)
-    axes: list[_Axis] = []
-    for axis in map(_Axis, *map(reversed, columns)):
-        if axes and axis[1:] == tuple(axes[-1].extent * stride for stride in axes[-1][1:]):
-            axes[-1] = axes[-1]._replace(extent=axes[-1].extent * axis.extent)
-        elif axis.extent > 1:
-            axes.append(axis)
-    axes += [_Axis(1, 0, 0, 0)] * (_USUAL_RANK - len(axes))
-    size, starts = math.prod(window.shape), (window.offset, 0, other.offset)
-    fields = [*itertools.chain(*axes), *starts, size, selection.extent, selection.step]
-    return _Walk(axes, size, np.array(fields, np.int64))
+def _gather(source: Tensor, index: Tensor, selection: Selection, unchecked: Unchecked) -> Tensor:
+    device, dtype = source.device, source.dtype
+    outputs = [LazyTensor.empty(device, selection.window.shape, dtype)]
+    if unchecked:
+        outputs.append(LazyTensor.from_host(device, np.array(False)))
+    plan = walks.to_gather(device, selection, dtype.itemsize, bool(unchecked))
+    launch(*plan[:3], outputs=outputs, inputs=[source, index], values=plan[3:])
+    if unchecked and outputs[1].to_host():
+        check_bounds(unchecked)
+    return outputs[0]
 
 
-def _kernel(name: str, index: Tensor, width: int, rank: int) -> Program:
-    names = {"NAME": name, "ELEMENT": MOVED_AS[width], "RANK": str(rank), "NARROW": str(_NARROW)}
-    return program(index.device, "gather", name, index.dtype, **names)
-
-
-def _gather(source: Tensor, selection: _Selection) -> Tensor:
-    device, shape, index = source.device, selection.window.shape, selection.index
-    result = type(source).empty(device, shape, source.dtype)
-    walk = _walk(selection, Layout.dense(shape))
-    name = "gather_runs" if is_cpu(device) else "gather_points"
-    kernel = _kernel(name, index, source.dtype.itemsize, len(walk.axes))
-    grid = partition.spread(kernel, device, walk.size)
-    sizes = (walk.struct, np.int64(grid.tasks_per_item))
-    launch(kernel, *grid[:2], outputs=[result], inputs=[source, index], values=sizes)
-    return result
-
-
-def _scatter_runs(
-    x: Tensor, values: Tensor, selection: _Selection, walk: _Walk, distinct: bool
+def _scatter(
+    x: Tensor, index: Tensor, selection: Selection, values: Tensor, distinct: bool
 ) -> None:
-    device, index, width, axes = x.device, selection.index, x.dtype.itemsize, walk.axes
-    kernel = _kernel("scatter_runs", index, width, len(axes))
-    # Runs of points may go to different cores if no two of them write one element.
-    last_indexed = max((n for n, axis in enumerate(axes) if axis.in_index), default=-1)
-    unit = 1 if distinct else math.prod(axis.extent for axis in axes[: last_indexed + 1])
-    (runs,), _, units_each = partition.spread(kernel, device, walk.size // unit, unit)
-    bands = 1
-    if runs == 1 and not axes[0].in_index and axes[0].extent >= _NARROW:
-        bands = min(partition.cpu_items(device, walk.size), device._driver.info.compute_units)
-    sizes = (walk.struct, np.int64(units_each * unit))
-    launch(kernel, (runs, bands), (1, 1), outputs=[x], inputs=[values, index], values=sizes)
-
-
-def _scatter_points(
-    x: Tensor, values: Tensor, selection: _Selection, walk: _Walk, distinct: bool
-) -> None:
-    index = partition.dense(selection.index)
+    source, layout = partition.strided(values)
+    other = layout.broadcast_to(selection.window.shape)
+    plan = walks.to_scatter(x.device, selection, other, x.dtype.itemsize, distinct)
+    if is_cpu(x.device):
+        return launch(*plan[:3], outputs=[x], inputs=[source, index], values=plan[3:])
+    index = partition.dense(index)
     claims = None if distinct or math.prod(index.shape) == 1 else _claim(index, selection.extent)
-    kernel = _kernel("scatter_points", index, x.dtype.itemsize, len(walk.axes))
-    grid = partition.spread(kernel, x.device, walk.size)
-    sizes = (walk.struct, np.int64(claims.shape[0] if claims else 0))
-    launch(kernel, *grid[:2], outputs=[x], inputs=[values, index, claims or index], values=sizes)
+    sizes = (plan.walk, np.int64(claims.shape[0] if claims else 0))
+    return launch(*plan[:3], outputs=[x], inputs=[source, index, claims or index], values=sizes)
 
 
 def _claim(index: Tensor, extent: int) -> Tensor:
@@ -273,7 +244,7 @@ def _claim(index: Tensor, extent: int) -> Tensor:
         raise ValueError(f"{device} can assign through at most 2**31 indices at once, not {count}")
     slots = min(extent, 2 << (count - 1).bit_length())
     claims = full(device, (slots,), -1, dt.int32)
-    kernel = _kernel("claim", index, 1, _USUAL_RANK)
+    kernel = walks.kernel(device, "claim", index.dtype)
     grid = partition.spread(kernel, device, count)
     launch(kernel, *grid[:2], outputs=[claims], inputs=[index], values=longs(count, extent, slots))
     return claims

@@ -4,23 +4,26 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu._codegen import library
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._graph import writes
+from arrayapi_gpu._graph import pending, writes
 from arrayapi_gpu._graph.dispatch import tensor_type
 from arrayapi_gpu._graph.executor import evaluate, lock
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.node import Node
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Shape
+from arrayapi_gpu._routines.partition import strided
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu.backends import Program
+
+ResultT = TypeVar("ResultT")
 
 
 @lru_cache(1024)
@@ -83,6 +86,25 @@ def _whole(tensor: LazyTensor) -> Node:
     """Return a node that, once stored, holds the elements in C order from its start."""
     layout = tensor.layout
     return tensor.storage.node if layout.is_dense() and not layout.offset else tensor.read()
+
+
+def read_in_place(function: Callable[[NDArray[Any]], ResultT], x: Tensor) -> ResultT:
+    """Call `function` on the elements of a CPU's tensor. It must neither change nor keep them.
+
+    Unlike an export this leaves pending readers alone, but other threads' work waits for it.
+    """
+    if not isinstance(x, LazyTensor) or 0 in x.shape:
+        return function(x.to_host(share=True))
+    runtime, width = x.runtime, x.dtype.itemsize
+    with lock:
+        storage, layout = strided(x)
+        if not storage.node.stored:
+            pending.compute(runtime, [storage.node])
+        runtime.check_process()
+        runtime.wait()
+        start = runtime.driver.host_pointer(storage.node.value.pointer)
+        memory, steps = start.as_bytes(storage.node.nbytes), [width * n for n in layout.strides]
+        return function(np.ndarray(x.shape, x.dtype, memory, layout.offset * width, steps))
 
 
 def on_host(function: Callable[..., Any], *inputs: Tensor) -> list[Tensor]:

@@ -2,7 +2,8 @@
 //
 // A walk visits a box in C order. At each point it has an offset into the indexed array, into the
 // index and into the other array. The first of these then moves by `step` times the position that
-// the index holds. Positions are in range, and count from the end if they are negative.
+// the index holds. Positions count from the end if they are negative. They are in range, unless the
+// kernel CHECKS them.
 
 typedef $ELEMENT element;
 #define RANK $RANK
@@ -14,7 +15,7 @@ typedef struct { axis axes[RANK]; offsets start; long size, extent, step; } walk
 
 HELPER long position(global const $T *index, long at, long extent) {
     const long given = index[at];
-    return given < 0 ? given + extent : given;
+    return index[at] < 0 ? given + extent : given;
 }
 
 HELPER offsets advance(offsets at, offsets stride, long count) {
@@ -40,101 +41,98 @@ HELPER offsets locate(const walk *w, long point) {
 }
 
 #if KERNEL_gather_runs || KERNEL_scatter_runs
-// For a CPU: a work-item takes `per_item` consecutive points, a row at a time.
+// For a CPU: a work-item takes `per_item` consecutive points, a line at a time. A line is a row or,
+// where rows are NARROW, a column of a batch of them. Each kernel has the code for one kind of line.
 
 #if KERNEL_gather_runs
-#define ARRAYS global element *restrict other, global const element *restrict indexed
+#define ARRAYS global element *restrict other, FAULT global const element *restrict indexed
 #define SOURCE(in_indexed, in_other) indexed[in_indexed]
 #define TARGET(in_indexed, in_other) other[in_other]
-#define POINTERS other, indexed
-#define WRITES false
 #else
 #define ARRAYS global element *restrict indexed, global const element *restrict other
 #define SOURCE(in_indexed, in_other) other[in_other]
 #define TARGET(in_indexed, in_other) indexed[in_indexed]
-#define POINTERS indexed, other
-#define WRITES true
 #endif
 #define MOVE(in_indexed, in_other) TARGET(in_indexed, in_other) = SOURCE(in_indexed, in_other)
+
+#if $CHECKS
+#define FAULT global uchar *fault,
+#define CHECK(chosen) if (__builtin_expect((ulong)(chosen) >= extent, 0)) { *fault = 1; return; }
+#else
+#define FAULT
+#define CHECK(chosen)
+#endif
+
+// A call to `min` would add milliseconds to each compile.
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define BATCH 256
+#define SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
 // Elements of an array that is larger than caches are fetched this many points ahead.
 #define AHEAD 48
-#define CACHED_BYTES (1 << 24)
-
 #define EACH_OF_FOUR(k) _Pragma("unroll") for (int k = 0; k < 4; k++)
-#define PLACE(i) \
-    (at.indexed + (i) * by.indexed + position(index, at.index + (i) * by.index, extent) * step)
-
-HELPER __attribute__((always_inline)) void move_points(
-    ARRAYS, global const $T *index, long extent, long step, offsets at, offsets by, long count
-) {
-    const bool is_far = extent * abs(step) * sizeof(element) > CACHED_BYTES;
-    long i = 0;
-    // Loads come before stores, since some processors hold a load back behind a store's address.
-    for (; i + 4 <= count; i += 4) {
-        long places[4];
-        element moved[4];
-        EACH_OF_FOUR(k) places[k] = PLACE(i + k);
-        if (is_far && i + AHEAD + 4 <= count)
-            EACH_OF_FOUR(k) __builtin_prefetch((void *)(size_t)(indexed + PLACE(i + AHEAD + k)));
-        EACH_OF_FOUR(k) moved[k] = SOURCE(places[k], at.other + (i + k) * by.other);
-        EACH_OF_FOUR(k) TARGET(places[k], at.other + (i + k) * by.other) = moved[k];
-    }
-    for (; i < count; i++) MOVE(PLACE(i), at.other + i * by.other);
-}
-
-// Where whole rows may repeat, several work-items take the same rows and each keeps to its own
-// band of positions. Every element then has one writer, which goes through the index in order.
-HELPER __attribute__((always_inline)) void move_row(
-    ARRAYS, global const $T *index, const walk *w, offsets at, offsets by, long count, long low,
-    ulong band
-) {
-    const long extent = w->extent, step = w->step;
-    if (by.index == 0) {
-        const long chosen = position(index, at.index, extent), row = at.indexed + chosen * step;
-        if (WRITES && (ulong)(chosen - low) >= band) return;
-        if (by.indexed == 1 && by.other == 1)
-            for (long i = 0; i < count; i++) MOVE(row + i, at.other + i);
-        else if (WRITES && by.indexed == 1 && by.other == 0)
-            for (long i = 0; i < count; i++) MOVE(row + i, at.other);
-        else
-            for (long i = 0; i < count; i++) MOVE(row + i * by.indexed, at.other + i * by.other);
-    } else if (by.indexed == 0 && by.index == 1 && by.other == 1 && step == 1) {
-        move_points(POINTERS, index, extent, 1, at, (offsets){0, 1, 1}, count);
-    } else if (WRITES && by.indexed == 0 && by.index == 1 && by.other == 0) {
-        move_points(POINTERS, index, extent, step, at, (offsets){0, 1, 0}, count);
-    } else {
-        move_points(POINTERS, index, extent, step, at, by, count);
-    }
-}
+#define CHOSEN(i) position(index, at.index + (i) * by.index, extent)
+#define PLACE(i, chosen) (at.indexed + (i) * by.indexed + (chosen) * step)
 
 kernel __attribute__((vec_type_hint(float16))) void $NAME(
     ARRAYS, global const $T *index, const walk w, long per_item
 ) {
-    const long band = (w.extent - 1) / get_global_size(1) + 1, low = get_global_id(1) * band;
+    const long extent = w.extent, step = $STEP;
     const long width = w.axes[0].extent, height = w.axes[1].extent;
+    const offsets across = w.axes[0].stride, down = w.axes[1].stride, by = $BY;
     long point = get_global_id(0) * per_item;
-    const long end = min(point + per_item, w.size);
-    long column = point % width, row = point / width % height;
-    const offsets across = w.axes[0].stride, down = w.axes[1].stride;
-    // If the index is the same along either axis, writes to one element keep their order.
-    const bool narrow = width < $NARROW && height > width && !(across.index && down.index);
-    for (; point < end; row = 0) {
-        offsets at = locate(&w, point);
-        while (row < height && point < end) {
-            // A batch of narrow rows is moved a column at a time.
-            const bool batched = narrow && !column && end - point >= width;
-            const long most = min(height - row, (long)BATCH);
-            const long rows = batched ? min(most, (end - point) / width) : 1;
-            const long count = min(width - column, end - point);
-            for (long line = 0; line < (batched ? width : 1); line++) {
-                move_row(POINTERS, index, &w, advance(at, across, line), batched ? down : across,
-                         batched ? rows : count, low, band);
+    const long end = LEAST(point + per_item, w.size);
+    while (point < end) {
+        const long column = point % width, row = point / width % height;
+        const offsets first = locate(&w, point);
+        // Whole rows up to the end of their plane, or else part of one.
+        const bool whole = $NARROW || (!column && end - point >= width);
+        long rows = whole ? LEAST(height - row, (end - point) / width) : 1;
+        if ($NARROW) rows = LEAST(rows, BATCH);
+        const long columns = whole ? width : LEAST(width - column, end - point);
+        const long lines = $NARROW ? columns : rows, count = $NARROW ? rows : columns;
+        point += rows * columns;
+#pragma nounroll
+        for (long line = 0; line < lines; line++) {
+            const offsets at = advance(first, $NARROW ? across : down, line);
+#if $ONE_POSITION
+            const long chosen = CHOSEN(0);
+            CHECK(chosen)
+#if $IS_MASK
+            if (!chosen) continue;
+#elif KERNEL_scatter_runs
+            // Where rows may repeat, several work-items take the same rows and each keeps to its
+            // own band of positions. Every element then has one writer, which goes in order.
+            const long band = (extent - 1) / get_global_size(1) + 1;
+            if ((ulong)(chosen - get_global_id(1) * band) >= band) continue;
+#endif
+            for (long i = 0; i < count; i++) MOVE(PLACE(i, chosen), at.other + i * by.other);
+#else
+            long i = 0;
+            // Loads come first, since some processors hold a load back behind a store's address.
+            SCALAR for (; i + 4 <= count; i += 4) {
+                long chosen[4];
+                element moved[4];
+                EACH_OF_FOUR(k) {
+                    chosen[k] = CHOSEN(i + k);
+                    CHECK(chosen[k])
+                }
+#if $IS_FAR
+                if (i + AHEAD + 4 <= count) EACH_OF_FOUR(k) {
+                    const ulong next = PLACE(i + AHEAD + k, (ulong)CHOSEN(i + AHEAD + k));
+                    __builtin_prefetch((void *)((size_t)indexed + next * sizeof(element)));
+                }
+#endif
+                EACH_OF_FOUR(k)
+                    moved[k] = SOURCE(PLACE(i + k, chosen[k]), at.other + (i + k) * by.other);
+                EACH_OF_FOUR(k)
+                    TARGET(PLACE(i + k, chosen[k]), at.other + (i + k) * by.other) = moved[k];
             }
-            at = advance(advance(at, across, -column), down, rows);
-            point += rows * count;
-            row += rows;
-            column = 0;
+            SCALAR for (; i < count; i++) {
+                const long chosen = CHOSEN(i);
+                CHECK(chosen)
+                MOVE(PLACE(i, chosen), at.other + i * by.other);
+            }
+#endif
         }
     }
 }
