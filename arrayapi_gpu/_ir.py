@@ -114,12 +114,16 @@ class Recall:
 
 @dataclass(frozen=True, slots=True)
 class Accumulator:
-    """A reduction's running value. If `over_lanes`, each lane holds a share of it."""
+    """A reduction's running value. If `over_lanes`, each lane holds a share of it.
+
+    A `brief` one takes at most `BRIEF_FOLD` terms in a lane.
+    """
 
     name: str
     reduction: Reduction
     op: TypedOp
     over_lanes: bool
+    brief: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +177,7 @@ Statement: TypeAlias = (Wrap | Load | Scalar | Position | Cast | Apply | Store) 
 )
 
 PART = "part"
+BRIEF_FOLD = 32
 
 
 @dataclass(frozen=True, slots=True)

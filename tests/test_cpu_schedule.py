@@ -55,3 +55,31 @@ def test_a_large_stencil_loads_each_neighbour_once(each_schedule):
     if each_schedule._driver.info.shares_host_memory:
         assert xp.explain(result, source=True).count("= load_i32(") == 3
     np.testing.assert_array_equal(result, twice(values), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((70_001,), 0), ((19, 1500), 1), ((100, 37), 0), ((40, 600), None)]
+)
+def test_folds_that_end_early_miss_nothing(shared_device, shape, axis):
+    rng = np.random.default_rng(0)
+    for share in (0, 1e-4, 0.01, 0.5):
+        values = rng.random(shape) < share
+        values.flat[-1] = share > 0
+        x = xp.asarray(values)
+        source = xp.explain(xp.any(x, axis=axis), source=True)
+        assert ("_decided" in source) == (shared_device != xp.Device("host"))
+        for name, sign in (("any", False), ("all", True), ("argmax", False), ("argmin", True)):
+            result = getattr(xp, name)(x ^ sign, axis=axis)
+            np.testing.assert_array_equal(result, getattr(np, name)(values ^ sign, axis=axis))
+
+
+def test_a_decided_fold_does_not_cut_its_siblings_short(shared_device):
+    values = np.arange(1, 5001, dtype="float32")
+    x = xp.asarray(values)
+    some, every, total = xp.any(x > 0), xp.all(x < 5000), xp.sum(x)
+    xp.synchronize(some, every, total)
+    assert (bool(some), bool(every), float(total)) == (True, False, values.sum())
+    mask = x > 0
+    some, every = xp.any(mask), xp.all(x < 5000)
+    xp.synchronize(mask, some, every)
+    assert (bool(some), bool(every), mask.tolist()) == (True, False, [True] * 5000)

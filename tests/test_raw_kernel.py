@@ -116,3 +116,18 @@ def test_a_build_failure_shows_the_log(kernel_device):
 def test_the_host_says_that_it_cannot_run_c():
     with xp.Device("host"), pytest.raises(xp.DeviceError, match="cannot run OpenCL C"):
         AXPY(floats(0), 1, floats(0), 0, ndrange=1)
+
+
+def test_a_vendors_extension_is_there_to_use(kernel_device):
+    source = """
+        kernel void own(global float *x) {
+        #ifdef cl_intel_subgroups_char
+            *x = intel_sub_group_reduce_add((char)5);
+        #else
+            *x = -1;
+        #endif
+        }"""
+    x = floats(0)
+    xp.RawKernel(source, "own")(x, ndrange=1, workgroupsize=1)
+    has_it = "cl_intel_subgroups_char" in kernel_device._driver.device.extensions
+    assert x.tolist() == [5 if has_it else -1]

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import ClassVar
 
 from arrayapi_gpu import _ir as ir
@@ -14,6 +15,12 @@ _ITEMS_PER_CORE = 16
 # A tile whose cache lines stay in the first-level cache while it is transposed.
 _TRANSPOSE_POINTS, _TRANSPOSE_LANES = 64, 64
 _OWN_TYPES = re.compile(r"\b(index_t|Sizes|Scalars)\b")
+
+
+# A kernel is written alone, to look for it on disk, and then as a part of a program.
+@lru_cache(16)
+def _code(kernel: ir.Kernel) -> str:
+    return CpuEmitter(kernel, CpuSchedule.own_sizes).code()
 
 
 class CpuSchedule(Schedule):
@@ -42,14 +49,12 @@ class CpuSchedule(Schedule):
         return replace(kernel, variant=TRANSPOSING) if work.transposing else kernel
 
     def source(self, kernel: ir.Kernel) -> str:
-        return CpuEmitter(kernel, self.own_sizes).source()
+        return library.with_helpers(_code(kernel), LANES)
 
     def joint_source(self, kernels: dict[str, ir.Kernel]) -> str:
         """Return one program that has each kernel under its name."""
         codes = [
-            _OWN_TYPES.sub(rf"\1_{number}", CpuEmitter(kernel, self.own_sizes).code()).replace(
-                f" {KERNEL_NAME}(", f" {name}("
-            )
+            _OWN_TYPES.sub(rf"\1_{number}", _code(kernel)).replace(f" {KERNEL_NAME}(", f" {name}(")
             for number, (name, kernel) in enumerate(kernels.items())
         ]
         return library.with_helpers("\n\n".join(codes), LANES)

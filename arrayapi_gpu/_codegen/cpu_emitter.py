@@ -25,6 +25,9 @@ _INTERLEAVED_BYTES, _SHORT_TURN = 256, 16
 # What one stage hands to the next, for each value.
 _STAGED_BYTES = 512
 _SLIGHT_BODY = 32
+_TERMS_BETWEEN_TESTS = 8
+# The compiler takes milliseconds to find that a loop gains nothing from these.
+_AS_WRITTEN = "#pragma clang loop unroll(disable) vectorize(disable)"
 _CACHE_LINE, _PREFETCH_BYTES, _PREFETCH_POINTS = 64, 2048, 4
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
@@ -49,6 +52,21 @@ def _is_slight(body: Sequence[ir.Statement]) -> bool:
         and not any(isinstance(each, ir.Wrap | ir.Loop | ir.Repeat) for each in body)
         and bool(loads)
     )
+
+
+def _may_end_early(loop: ir.Loop) -> bool:
+    """Whether all that `loop` does is done once each of its folds has met a term that counts."""
+    decisive = [
+        (each.op.dtype.kind == "b" or each.reduction is table.FIRST) and not each.brief
+        for each in loop.accumulators
+    ]
+    return bool(decisive) and all(decisive) and not _writes(loop)
+
+
+def _writes(statement: ir.Statement) -> bool:
+    if isinstance(statement, ir.Loop):
+        return any(map(_writes, statement.body))
+    return isinstance(statement, ir.Store | ir.Keep)
 
 
 def _shuffle(first: str, second: str, picks: Iterable[int]) -> str:
@@ -84,6 +102,28 @@ class CpuEmitter(Emitter):
         self.reduces |= bool(loop.accumulators)
         super().emit_loop(loop)
 
+    def counts_terms(self, loop: ir.Loop) -> bool:
+        return super().counts_terms(loop) or _may_end_early(loop)
+
+    def emit_turns(self, loop: ir.Loop) -> None:
+        super().emit_turns(loop)
+        if _may_end_early(loop):
+            self.line(f"{loop.variable}_decided:;")
+
+    def emit_after_terms(self, loop: ir.Loop) -> None:
+        if not _may_end_early(loop):
+            super().emit_after_terms(loop)
+            return
+        tests = [f"++{loop.variable}_terms % {_TERMS_BETWEEN_TESTS} == 0"]
+        for each in loop.accumulators:
+            test = "ANY({} != {})" if each.over_lanes else "!ANY({} == {})"
+            tests.append(test.format(each.name, self.identity(each)))
+        self.line(f"if (RARELY({' && '.join(tests)})) goto {loop.variable}_decided;")
+
+    def emit_serial_loop(self, loop: ir.Loop) -> None:
+        self.line(_AS_WRITTEN)
+        super().emit_serial_loop(loop)
+
     def emit_grid(self) -> None:
         kernel = self.kernel
         self.emit_all(kernel.setup)
@@ -92,6 +132,7 @@ class CpuEmitter(Emitter):
             return
         self.line("const index_t first = get_group_id(1) * size.points_per_item;")
         self.line("const index_t last = LESSER(first + size.points_per_item, size.points);")
+        self.line(_AS_WRITTEN)
         with self.block("for (index_t point = first; point < last; point++)"):
             self.line("index_t rest = point;")
             self.emit_unravel("rest", kernel.grid)
@@ -102,6 +143,7 @@ class CpuEmitter(Emitter):
         if loop.kind is ir.LoopKind.SPREAD:
             first = "get_group_id(0) * size.lanes_per_item"
             end = f"LESSER({i} + size.lanes_per_item, {end})"
+        self.line(_AS_WRITTEN)
         with self.block(f"for (index_t {i} = {first}, end = {end}; {i} < end;)"):
             pieces = stages(loop.body)
             if (ways := _ways_to_interleave(loop)) > 1:
@@ -138,7 +180,7 @@ class CpuEmitter(Emitter):
         self.line(f"const index_t start = {i}, stop = LESSER(start + {slots * LANES}, end);")
         for stage in pieces:
             self.line(f"{i} = start;")
-            self.line("#pragma nounroll")
+            self.line(_AS_WRITTEN)
             with self.block(f"for (int slot = 0; {i} < stop; slot++)"):
                 for name, dtype in stage.taken.items():
                     self.define(name, dtype, f"{name}_staged[slot]")

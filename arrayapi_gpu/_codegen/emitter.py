@@ -13,9 +13,6 @@ from arrayapi_gpu._codegen.writer import Writer
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._ops.op import resolve
 
-# Floating sums go into a fresh partial sum this often, which keeps rounding errors small.
-_SUM_BLOCK = 32
-
 
 class Emitter(Writer, ABC):
     """Writes one kernel. A subclass decides how loops and memory map to the hardware."""
@@ -26,6 +23,8 @@ class Emitter(Writer, ABC):
         super().__init__()
         self.kernel = kernel
         self.own_sizes = own_sizes
+        # Each loop that folds, by its last accumulator.
+        self.folding: dict[ir.Accumulator, ir.Loop] = {}
 
     @abstractmethod
     def emit_grid(self) -> None:
@@ -128,17 +127,26 @@ class Emitter(Writer, ABC):
             self.line(f"{self.type(each.op.dtype)} {each.name} = {start};")
             if _sums_in_blocks(each):
                 self.line(f"{self.type(each.op.dtype)} {each.name}_blocks = {start};")
-                self.line(f"uint {each.name}_terms = 0;")
-        if loop.kind is ir.LoopKind.SERIAL:
-            self.emit_serial_loop(loop)
-        else:
-            self.emit_lane_loop(loop)
+        if loop.accumulators:
+            self.folding[loop.accumulators[-1]] = loop
+        if self.counts_terms(loop):
+            self.line(f"uint {loop.variable}_terms = 0;")
+        self.emit_turns(loop)
         for each in loop.accumulators:
             if _sums_in_blocks(each):
                 self.line(f"{each.name} = {self.apply(each.op, each.name + '_blocks', each.name)};")
             if each.over_lanes:
                 merging = (each.reduction.of_shares or each.reduction).op
                 self.emit_combine(replace(each, op=resolve(merging, each.op.inputs)))
+
+    def emit_turns(self, loop: ir.Loop) -> None:
+        if loop.kind is ir.LoopKind.SERIAL:
+            self.emit_serial_loop(loop)
+        else:
+            self.emit_lane_loop(loop)
+
+    def counts_terms(self, loop: ir.Loop) -> bool:
+        return any(map(_sums_in_blocks, loop.accumulators))
 
     def emit_serial_loop(self, loop: ir.Loop) -> None:
         (first, end), i = self.bounds(loop), loop.variable
@@ -150,8 +158,14 @@ class Emitter(Writer, ABC):
         if accumulator.over_lanes:
             source = self.in_live_lanes(accumulator, source)
         self.line(f"{name} = {self.apply(op, name, source)};")
-        if _sums_in_blocks(accumulator):
-            with self.block(f"if (RARELY(++{name}_terms % {_SUM_BLOCK} == 0))"):
+        if (loop := self.folding.get(accumulator)) and self.counts_terms(loop):
+            self.emit_after_terms(loop)
+
+    def emit_after_terms(self, loop: ir.Loop) -> None:
+        """Start fresh partial sums every so often, which keeps rounding errors small."""
+        with self.block(f"if (RARELY(++{loop.variable}_terms % {ir.BRIEF_FOLD} == 0))"):
+            for each in filter(_sums_in_blocks, loop.accumulators):
+                name, op = each.name, each.op
                 self.line(f"{name}_blocks = {self.apply(op, name + '_blocks', name)};")
                 self.line(f"{name} = {self.constant(0, op.dtype)};")
 
@@ -191,4 +205,5 @@ class Emitter(Writer, ABC):
 
 
 def _sums_in_blocks(accumulator: ir.Accumulator) -> bool:
-    return accumulator.reduction is table.SUM and accumulator.op.dtype.kind in "fc"
+    floating = accumulator.op.dtype.kind in "fc"
+    return accumulator.reduction is table.SUM and floating and not accumulator.brief

@@ -42,17 +42,21 @@ class _Step:
         self.offsets = [(position, term.number) for position, term in launch.offsets]
         code = "i" if launch.kernel.index_dtype.itemsize == 4 else "q"
         self.pack = struct.Struct(f"={len(self.sizes)}{code}").pack
+        self.packed_sizes = self.pack(*self.sizes)
         self.constants = [term.number for term in launch.constants]
         self.padding = bytes(launch.kernel.scalar_padding)
 
     def run(self, nodes: list[Node], values: list[Any], runtime: KernelRuntime) -> None:
         for number, nbytes in self.allocations:
             values[number] = runtime.pool.allocate(nbytes)
-        sizes = self.sizes.copy()
-        for position, number in self.offsets:
-            sizes[position] += nodes[number].value
         arguments = [values[number].pointer for number in self.buffers]
-        arguments.append(self.pack(*sizes))
+        if self.offsets:
+            sizes = self.sizes.copy()
+            for position, number in self.offsets:
+                sizes[position] += nodes[number].value
+            arguments.append(self.pack(*sizes))
+        else:
+            arguments.append(self.packed_sizes)
         if self.constants:
             arguments.append(b"".join([nodes[n].value for n in self.constants]) + self.padding)
         self.program.launch(self.global_size, self.local_size, arguments)
@@ -95,9 +99,11 @@ def evaluate(runtime: KernelRuntime, roots: Iterable[Node]) -> None:
     with lock:
         wanted = []
         for node in dict.fromkeys(roots):
-            if 0 in node.shape and not node.stored:
+            if node.stored:
+                continue
+            if 0 in node.shape:
                 node.store(runtime.pool.allocate(0))
-            elif not node.stored:
+            else:
                 wanted.append(node)
         if not wanted:
             return

@@ -46,12 +46,16 @@ def track(storage: Storage, node: Node) -> None:
 
 def live(runtime: KernelRuntime | None = None) -> list[Storage]:
     """List the storages whose values are pending, oldest first."""
+    found, listed = [], {}
     with lock:
-        count = len(_tracked)
-        alive = {id(each): each for ref in _tracked[:count] if (each := ref()) is not None}
-        found = [storage for storage in alive.values() if not storage.node.stored]
-        _tracked[:count] = map(weakref.ref, found)
-    return [storage for storage in found if runtime in (None, storage.runtime)]
+        references = _tracked.copy()
+        for reference in references:
+            if (each := reference()) is not None and not each.node.stored and each not in listed:
+                listed[each] = reference
+                if runtime is None or runtime is each.runtime:
+                    found.append(each)
+        _tracked[: len(references)] = listed.values()
+    return found
 
 
 def compute(runtime: KernelRuntime, nodes: Iterable[Node]) -> None:

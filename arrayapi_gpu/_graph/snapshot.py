@@ -28,15 +28,16 @@ class Key(NamedTuple):
 def snapshot(roots: Sequence[Node]) -> tuple[Key, list[Node]]:
     """Describe the graph under `roots`, which must be distinct, and list its nodes."""
     nodes, edges, outside = survey(roots)
-    flags = [
-        (others > 0) + PASSED_OVER * node.passed_over if node.args else 0
-        for node, others in zip(nodes, outside, strict=True)
-    ]
-    flags[: len(roots)] = [0] * len(roots)
-    forms, shapes = [node.form for node in nodes], [node.shape for node in nodes]
-    order = sorted(range(len(nodes)), key=[node.serial for node in nodes].__getitem__)
-    key = Key(len(roots), tuple(forms), tuple(shapes), tuple(edges), tuple(flags), tuple(order))
-    return key, nodes
+    count, forms, shapes, flags, serials = len(roots), [], [], [], []
+    for number, node in enumerate(nodes):
+        forms.append(node.form)
+        shapes.append(node.shape)
+        serials.append(node.serial)
+        inner = node.args and number >= count
+        flags.append((outside[number] > 0) + PASSED_OVER * node.passed_over if inner else 0)
+    order = sorted(range(len(nodes)), key=serials.__getitem__)
+    fields = count, tuple(forms), tuple(shapes), tuple(edges), tuple(flags), tuple(order)
+    return tuple.__new__(Key, fields), nodes
 
 
 def survey(roots: Sequence[Node]) -> tuple[list[Node], list[int], list[int]]:
@@ -69,13 +70,14 @@ def _references(owner: Any) -> int:
 
 def _number(roots: Sequence[Node]) -> tuple[list[Node], list[int]]:
     nodes, edges = list(roots), []
-    numbers = {node: number for number, node in enumerate(nodes)}
+    numbers = {nodes[0]: 0} if len(nodes) == 1 else {node: n for n, node in enumerate(nodes)}
+    count = len(nodes)
     for node in nodes:
         for arg in node.args:
-            if arg not in numbers:
-                numbers[arg] = len(nodes)
+            edges.append(number := numbers.setdefault(arg, count))
+            if number == count:
                 nodes.append(arg)
-            edges.append(numbers[arg])
+                count += 1
     return nodes, edges
 
 

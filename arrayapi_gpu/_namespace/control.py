@@ -1,7 +1,6 @@
 """Functions beyond the standard, to wait for work and see what runs."""
 
 import dataclasses
-from collections import defaultdict
 from typing import Any
 
 from arrayapi_gpu._arguments import as_flag, complaint
@@ -16,12 +15,12 @@ from arrayapi_gpu._runtime.kernel_runtime import KernelRuntime
 
 def _by_runtime(name: str, arrays: tuple[GPUArray, ...]) -> dict[KernelRuntime, list[Any]]:
     """Group the storages of `arrays` or, if there are none, all that are pending."""
-    groups: dict[KernelRuntime, list[Any]] = defaultdict(list)
+    groups: dict[KernelRuntime, list[Any]] = {}
     for array in arrays:
         if not isinstance(array, GPUArray):
             raise TypeError(f"{name} takes GPUArrays: {complaint(array, 'each', 'one')}")
-        if isinstance(array._tensor, LazyTensor):
-            groups[array._tensor.runtime].append(array._tensor.storage)
+        if isinstance(tensor := array._tensor, LazyTensor):
+            groups.setdefault(tensor.runtime, []).append(tensor.base or tensor)
     for runtime in () if arrays else devices.known_runtimes():
         groups[runtime] = pending.storable(runtime)
     return groups
@@ -31,7 +30,8 @@ def synchronize(*arrays: GPUArray) -> None:
     """Compute these arrays together, or by default all that are pending, and wait for them."""
     groups = _by_runtime("synchronize", arrays)
     for runtime, storages in groups.items():
-        pending.compute(runtime, [storage.node for storage in storages])
+        if storages:
+            pending.compute(runtime, [storage.node for storage in storages])
     for runtime in groups:
         runtime.wait()
 

@@ -210,6 +210,8 @@ SUM = Reduction("sum", ADD, lambda _: 0)
 PROD = Reduction("prod", MULTIPLY, lambda _: 1)
 MAX = Reduction("max", MAXIMUM, _lowest, allows_empty=False)
 MIN = Reduction("min", MINIMUM, _highest, allows_empty=False)
+# The least of terms that ascend, but for those that are the identity.
+FIRST = Reduction("min", MINIMUM, _highest)
 _BEST_ENTRY = Reduction("argmax", FIRST_LARGEST, _lowest_entry)
 ARGMAX = Reduction("argmax", LARGER_LATER, _lowest_entry, of_shares=_BEST_ENTRY)
 ALL = Reduction("all", LOGICAL_AND, lambda _: True)

@@ -22,11 +22,16 @@ def locate(extreme: Reduction, x: Tensor, axis: int, keepdims: bool) -> Tensor:
         entries = apply(table.ENTRY, at, x if extreme is table.MAX else apply(table.NEGATIVE, x))
         best = reduce(table.ARGMAX, entries, (axis,), keepdims, entries.dtype)
         return apply(table.ENTRY_POSITION, best).astype(dt.int64)
-    # An entry has no room for these, so they are read twice.
-    best = reduce(extreme, x, (axis,), True, x.dtype)
-    found = apply(table.LOGICAL_OR, apply(table.EQUAL, x, best), apply(table.ISNAN, x))
-    candidates = apply(table.WHERE, found, positions(x.device, x.shape, axis, counter), extent)
-    return reduce(table.MIN, candidates, (axis,), keepdims, counter).astype(dt.int64)
+    # An entry has no room for these, so all but booleans are read twice.
+    is_bool = x.dtype is dt.bool_
+    wanted = extreme is table.MAX if is_bool else reduce(extreme, x, (axis,), True, x.dtype)
+    found = apply(table.LOGICAL_OR, apply(table.EQUAL, x, wanted), apply(table.ISNAN, x))
+    nowhere = table.FIRST.identity(counter)
+    candidates = apply(table.WHERE, found, positions(x.device, x.shape, axis, counter), nowhere)
+    first = reduce(table.FIRST, candidates, (axis,), keepdims, counter)
+    if is_bool:
+        first = apply(table.WHERE, apply(table.EQUAL, first, nowhere), 0, first)
+    return first.astype(dt.int64)
 
 
 def integer_bounds(x: Tensor) -> tuple[int, int]:

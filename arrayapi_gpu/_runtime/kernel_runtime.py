@@ -14,7 +14,7 @@ from arrayapi_gpu import _forks
 from arrayapi_gpu._codegen import PADDING, CpuSchedule, GpuSchedule, Schedule
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._layout import Layout, Shape
-from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
+from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._runtime.building import Builder
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.pool import Buffer, Pool
@@ -45,9 +45,10 @@ class KernelRuntime:
     def wait(self) -> None:
         """Wait for the queued work, and report its failures."""
         # A device that was never used is not worth opening.
-        if self.pool.bytes_in_use or self.pool.bytes_idle or self.deferred_checks:
+        if self.pool.was_used or self.deferred_checks:
             self.driver.synchronize()
-        self.run_deferred_checks()
+        if self.deferred_checks:
+            self.run_deferred_checks()
 
     def run_deferred_checks(self) -> None:
         # A check reads from the device itself, and that read must not run the others.
@@ -74,16 +75,21 @@ class KernelRuntime:
     def upload(self, array: NDArray[Any]) -> Buffer:
         """Copy a C-contiguous array to the device."""
         buffer = self.allocate(array.shape, array.dtype)
-        if array.size:
-            self._transfer(buffer.pointer, HostPtr.of(array), array.nbytes)
-            counters.bytes_to_device += array.nbytes
+        if array.size and self.is_quick(array.nbytes):
+            ctypes.memmove(self._idle_address(buffer), array.ctypes.data, array.nbytes)
+        elif array.size:
+            self.driver.copy(buffer.pointer, HostPtr.of(array), array.nbytes)
+        counters.bytes_to_device += array.nbytes
         return buffer
 
     def download(self, buffer: Buffer, offset: int, array: NDArray[Any]) -> None:
         """Fill a C-contiguous array with the elements from number `offset` on."""
-        source = buffer.pointer + offset * array.itemsize if offset else buffer.pointer
-        self._transfer(HostPtr.of(array), source, array.nbytes)
-        counters.bytes_to_host += array.nbytes
+        skipped, nbytes = offset * array.itemsize, array.nbytes
+        if self.is_quick(nbytes):
+            ctypes.memmove(array.ctypes.data, self._idle_address(buffer) + skipped, nbytes)
+        else:
+            self.driver.copy(HostPtr.of(array), buffer.pointer + skipped, nbytes)
+        counters.bytes_to_host += nbytes
 
     def is_quick(self, nbytes: int) -> bool:
         """Whether the host itself copies this much sooner than the device would."""
@@ -98,13 +104,7 @@ class KernelRuntime:
         array[...] = np.ndarray(layout.shape, array.dtype, memory, layout.offset * width, strides)
         counters.bytes_to_host += array.nbytes
 
-    def _transfer(self, target: PtrOrZePtr[Any], source: PtrOrZePtr[Any], nbytes: int) -> None:
-        if self.is_quick(nbytes):
-            self.driver.synchronize()
-            ends = [
-                self.driver.host_pointer(each) if isinstance(each, ZePtr) else each
-                for each in (target, source)
-            ]
-            ctypes.memmove(ends[0].address, ends[1].address, nbytes)
-        else:
-            self.driver.copy(target, source, nbytes)
+    def _idle_address(self, buffer: Buffer) -> int:
+        """Wait for the device, and return where the host finds `buffer`."""
+        self.driver.synchronize()
+        return self.driver.host_pointer(buffer.pointer).address

@@ -73,6 +73,7 @@ class Pool:
         # The most for all blocks together, and for the idle ones.
         self.limit = driver.info.memory_bytes
         self.idle_limit = self.limit // _IDLE_SHARE
+        self.was_used = False
         self._driver = driver
         self._largest = driver.info.max_allocation_bytes - PADDING
         self._blocks: set[_Block] = set()
@@ -187,7 +188,8 @@ class Pool:
             if block := self._lent.pop(self._returned.popleft(), None):
                 self._bytes_lent -= block.capacity
                 self._shelve(block)
-        self._trim(self.idle_limit)
+        if self._bytes > self.idle_limit or len(self._blocks) > _MAX_IDLE_BLOCKS:
+            self._trim(self.idle_limit)
 
     def _rebuild(self) -> None:
         if self._freeing is not None and self._freeing not in self._blocks:
@@ -237,6 +239,7 @@ class Pool:
 
     def _fresh(self, capacity: int, allocator: Allocator) -> ZePtr[Any] | None:
         # Runtimes over-commit silently, so the total is checked here.
+        self.was_used = True
         room = self.limit - self._bytes_lent - capacity
         for idle_bytes in (room, 0) if room >= 0 and capacity <= self._largest else ():
             self._trim(idle_bytes)

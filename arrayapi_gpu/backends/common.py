@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from importlib import metadata
 
 from arrayapi_gpu import _forks
@@ -27,28 +28,32 @@ class QueueGuard:
 
     def __init__(self) -> None:
         self._process = os.getpid()
+        self.check_process = partial(_forks.check_process, self._process)
         self._queued = 0
         self._finish: Callable[[], object] | None = None
 
     def watch(self, finish: Callable[[], object]) -> None:
         """Take note of a new queue, by the function that waits for it."""
+        if self._finish is None:
+            # Runtimes crash if the process exits with kernels in flight.
+            atexit.register(self.drain)
         self._finish = finish
-        # Runtimes crash if the process exits with kernels in flight.
-        atexit.register(self.drain)
-
-    def check_process(self) -> None:
-        _forks.check_process(self._process)
 
     def count_launch(self) -> None:
         self._queued += 1
         if self._queued >= _MAX_QUEUED:
             self.drain()
 
-    def drain(self) -> None:
-        """Wait for the queue, if this process has one."""
-        if self._finish is not None and os.getpid() == self._process:
+    def wait(self) -> None:
+        self.check_process()
+        if self._finish is not None:
             self._finish()
             self._queued = 0
+
+    def drain(self) -> None:
+        """Like `wait`, but do nothing in a forked child."""
+        if os.getpid() == self._process:
+            self.wait()
 
 
 def check_doubles(source: str, info: DeviceInfo) -> None:

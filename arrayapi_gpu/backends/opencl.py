@@ -10,6 +10,7 @@ import numpy as np
 import pyopencl as cl
 
 from arrayapi_gpu import _settings
+from arrayapi_gpu._codegen.library import BANNER
 from arrayapi_gpu._errors import CompileError, DeviceError
 from arrayapi_gpu._locks import guarded
 from arrayapi_gpu._pointers import HostPtr, PtrOrZePtr, ZePtr
@@ -23,6 +24,10 @@ from arrayapi_gpu.backends.signals import keeping_signal_handlers
 _IN_PLACE = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
 # From the extension cl_khr_priority_hints.
 _QUEUE_PRIORITY, _PRIORITIES = 0x1096, {"high": 1, "normal": 2, "low": 4}
+# The include guard of a header of extensions, which Intel's CPU runtime takes 12 ms to parse.
+_WITHOUT_EXTENSIONS = " -D_OPENCL_CTH_"
+# A program is larger as compiled than as loaded. While there is room, that saves loading it.
+_COMPILED_BYTES, _ROOM_FOR_COMPILED = 3 << 20, 64 << 20
 
 
 class OpenCLDriver:
@@ -46,6 +51,7 @@ class OpenCLDriver:
         self._pinned: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._staging = Staging(lambda n: self.allocate_pinned(n).as_bytes(n), self._queue_copy)
         self._last_loaded: tuple[bytes, Any] = b"", None
+        self._room_for_compiled = _ROOM_FOR_COMPILED
 
     @property
     def queue(self) -> cl.CommandQueue:
@@ -55,19 +61,23 @@ class OpenCLDriver:
     def _open(self) -> cl.CommandQueue:
         with self.queuing:
             if self._queue is None:
-                self.guard.watch(lambda: self.queue.finish())
                 with keeping_signal_handlers():
                     # On Intel's runtime a queue does not keep its context alive.
                     self._context = cl.Context([self.device])
-                    self._queue = cl.CommandQueue(self._context)
+                    self._use(cl.CommandQueue(self._context))
+            assert self._queue is not None
             return self._queue
+
+    def _use(self, queue: cl.CommandQueue) -> None:
+        self.guard.watch(queue.finish)
+        self._queue = queue
 
     def set_priority(self, priority: Priority) -> None:
         if priority != self._priority and "cl_khr_priority_hints" in self.device.extensions:
             with self.queuing:
                 self.queue.finish()
                 properties: Any = [_QUEUE_PRIORITY, _PRIORITIES[priority]]
-                self._queue = cl.CommandQueue(self.queue.context, properties=properties)
+                self._use(cl.CommandQueue(self.queue.context, properties=properties))
                 self._priority = priority
 
     def allocate(self, nbytes: int) -> ZePtr[Any]:
@@ -124,7 +134,7 @@ class OpenCLDriver:
         return ZePtr.into(cl.Buffer(self.queue.context, _IN_PLACE, hostbuf=memory), start) + offset
 
     def host_pointer(self, pointer: ZePtr[Any]) -> HostPtr[Any]:
-        return HostPtr(pointer.address, pointer)
+        return HostPtr._make(None, 0, pointer.address, owner=pointer)
 
     def free(self, pointer: ZePtr[Any]) -> None:
         # The runtime defers freeing a buffer, but cannot keep alive the memory under one.
@@ -170,12 +180,16 @@ class OpenCLDriver:
         return event
 
     def synchronize(self) -> None:
-        self.guard.check_process()
-        self.guard.drain()
+        self.guard.wait()
 
     def compile(self, source: str, name: str) -> "OpenCLProgram":
         common.check_doubles(source, self.info)
-        return self._build(name, source)
+        lean = source.startswith(BANNER) and self.info.kind == "cpu"
+        compiled = self._build(name, self.build_options + _WITHOUT_EXTENSIONS * lean, source)
+        if self._room_for_compiled > 0:
+            self._room_for_compiled -= _COMPILED_BYTES
+            self._last_loaded = compiled.binary(), compiled._program
+        return compiled
 
     def load(self, binary: bytes, name: str) -> "OpenCLProgram":
         # The kernels of one binary are loaded in turn.
@@ -183,17 +197,17 @@ class OpenCLDriver:
         if last is not None and binary == last_binary:
             with suppress(cl.Error):
                 return OpenCLProgram(self, last, cl.Kernel(last, name))
-        loaded = self._build(name, [self.device], [binary])
+        loaded = self._build(name, self.build_options, [self.device], [binary])
         self._last_loaded = binary, loaded._program
         return loaded
 
-    def _build(self, name: str, *code: Any) -> "OpenCLProgram":
+    def _build(self, name: str, options: str, *code: Any) -> "OpenCLProgram":
         program = None
         try:
             with keeping_signal_handlers():
                 # `cl.Program` would add a second disk cache, and its own include path.
                 program = cl._cl._Program(self.queue.context, *code)
-                program._build(options=self.build_options.encode(), devices=[self.device])
+                program._build(options=options.encode(), devices=[self.device])
                 return OpenCLProgram(self, program, cl.Kernel(program, name))
         except cl.Error as error:
             log = program.get_build_info(self.device, cl.program_build_info.LOG) if program else ""

@@ -18,7 +18,18 @@
 #define HELPER static inline __attribute__((always_inline))
 #define TO(type, x) __builtin_convertvector(x, type)
 #define TRUTH(test) TO(char16, test)
+// Intel's compiler spends less time on a call to one of these than on OpenCL's own.
+#if __has_builtin(__builtin_elementwise_fma) && __has_builtin(__builtin_elementwise_sqrt)
+#undef fma
+#undef fabs
+#undef sqrt
+#define fma __builtin_elementwise_fma
+#define fabs __builtin_elementwise_abs
+#define sqrt __builtin_elementwise_sqrt
+#define ANY(test) (__builtin_reduce_or(test) < 0)
+#else
 #define ANY(test) any(test)
+#endif
 #define RARELY(test) __builtin_expect(test, 0)
 #define IS_INF(x) (fabs(x) == INFINITY)
 #define IS_FINITE(x) (fabs(x) < INFINITY)

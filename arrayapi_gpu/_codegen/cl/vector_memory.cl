@@ -50,12 +50,9 @@ HELPER void scatter_$N(global $S *p, long step, int count, $T value) {
     for (int lane = 0; lane < count; lane++) p[lane * step] = lanes.at[lane];
 }
 
-//: store biuf vector
-HELPER void store_$N(global $S *p, int count, $T value) {
-    if (!RARELY(count != 16)) {
-        *(global unaligned_$N *)p = value;
-        return;
-    }
+//: store_tail biuf vector
+// Compiled once, however many stores a program has.
+static __attribute__((noinline)) void store_tail_$N(global $S *p, int count, $T value) {
     // A loop over the lanes would become a call to memcpy, which short rows cannot afford.
     typedef ${S}8 __attribute__((aligned(sizeof($S)))) eight;
     typedef ${S}4 __attribute__((aligned(sizeof($S)))) four;
@@ -66,6 +63,12 @@ HELPER void store_$N(global $S *p, int count, $T value) {
     const ${S}4 last4 = count & 4 ? last8.hi : last8.lo;
     if (count & 2) *(global two *)(p + (count & 12)) = last4.lo;
     if (count & 1) p[count - 1] = count & 2 ? last4.z : last4.x;
+}
+
+//: store biuf vector
+HELPER void store_$N(global $S *p, int count, $T value) {
+    if (RARELY(count != 16)) store_tail_$N(p, count, value);
+    else *(global unaligned_$N *)p = value;
 }
 
 //: stream biuf vector

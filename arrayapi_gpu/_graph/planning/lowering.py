@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _ir as ir
 from arrayapi_gpu._graph.node import Data, Write
-from arrayapi_gpu._graph.planning.affine import Affine, Var, Wrapped
+from arrayapi_gpu._graph.planning.affine import Affine, Nest, Var, Wrapped
 from arrayapi_gpu._graph.planning.fusion import Value
 from arrayapi_gpu._graph.planning.loops import Band, Loops
 from arrayapi_gpu._graph.planning.rolling import Rolled, roll
@@ -142,10 +142,25 @@ class _Lowering:
         assert value.nest and value.op and value.reduction
         band = self.loops.band_of[value.nest.innermost]
         over_lanes = (lane := band.lane_in_scope) is not None and lane.nest is value.nest
-        accumulator = ir.Accumulator(self._name(value), value.reduction, value.op, over_lanes)
+        brief = self._terms_in_a_lane(value.nest) <= ir.BRIEF_FOLD
+        name = self._name(value)
+        accumulator = ir.Accumulator(name, value.reduction, value.op, over_lanes, brief)
         self.accumulators[value.nest].append(accumulator)
         step = ir.Accumulate(accumulator, self.names[value.args[0]])
         self.scopes[self._innermost(band)].append((_LAST, step))
+
+    def _terms_in_a_lane(self, nest: Nest) -> int:
+        bands = [band for band in self.loops.root.descendants() if band.nest is nest]
+        split = self._split_variable(bands[0]) if nest.parts else None
+        return math.prod(
+            self._turns(band, variable, nest.parts if variable is split else 1)
+            for band in bands
+            for variable in band.variables
+        )
+
+    def _turns(self, band: Band, variable: Var, parts: int) -> int:
+        unit = self.schedule.lanes if variable is band.lane else 1
+        return -(-variable.extent // (unit * parts))
 
     def _statement(self, value: Value) -> ir.Statement:
         name, args = self._name(value), tuple(self.names[arg] for arg in value.args)
@@ -258,7 +273,7 @@ class _Lowering:
             chunk = None
             if variable is split:
                 unit = self.schedule.lanes if variable is band.lane else 1
-                chunk = self._size("chunk", unit * -(-variable.extent // (unit * nest.parts)), nest)
+                chunk = self._size("chunk", unit * self._turns(band, variable, nest.parts), nest)
             loop = ir.Loop(
                 self.variable_names[variable],
                 self._extent(variable),
