@@ -81,13 +81,17 @@ class Apply:
 
 @dataclass(frozen=True, slots=True)
 class Store:
-    """Write a value. A `streaming` one is too big to be in a cache when it is next read."""
+    """Write a value. A `streaming` one is too big to be in a cache when it is next read.
+
+    A `seamless` one fills a new array row by row: each point's row follows that of the last.
+    """
 
     source: str
     dtype: DType
     pointer: str
     index: Index
     streaming: bool = False
+    seamless: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +182,7 @@ Statement: TypeAlias = (Wrap | Load | Scalar | Position | Cast | Apply | Store) 
 
 PART = "part"
 BRIEF_FOLD = 32
+CACHE_LINE = 64
 
 
 @dataclass(frozen=True, slots=True)

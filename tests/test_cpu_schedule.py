@@ -83,3 +83,17 @@ def test_a_decided_fold_does_not_cut_its_siblings_short(shared_device):
     some, every = xp.any(mask), xp.all(x < 5000)
     xp.synchronize(mask, some, every)
     assert (bool(some), bool(every), mask.tolist()) == (True, False, [True] * 5000)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_rows_that_spill_into_the_next_end_up_right(shared_device, dtype):
+    rng = np.random.default_rng(0)
+    for shape in ((30_000, 7), (50, 300, 5), (9000, 17), (3, 40_001), (20, 21)):
+        values = rng.integers(0, 100, shape).astype(dtype)
+        x = xp.asarray(values)
+        for step in (
+            lambda lib, a: a + a[0],
+            lambda lib, a: a - lib.max(a, axis=-1, keepdims=True),
+            lambda lib, a: lib.roll(a, 3, axis=-1),
+        ):
+            np.testing.assert_array_equal(step(xp, x), step(np, values), strict=True)

@@ -66,6 +66,7 @@ class CpuSchedule(Schedule):
         if work.transposing and items > 1:
             points, lanes = _TRANSPOSE_POINTS, _TRANSPOSE_LANES
         else:
+            # An item with several points has their whole rows, as seamless stores need.
             points = math.ceil(work.points / items)
             lanes = LANES * math.ceil(vectors / math.ceil(items / work.points))
         tiles = (math.ceil(work.spread / lanes), math.ceil(work.points / points))

@@ -28,7 +28,7 @@ _SLIGHT_BODY = 32
 _TERMS_BETWEEN_TESTS = 8
 # The compiler takes milliseconds to find that a loop gains nothing from these.
 _AS_WRITTEN = "#pragma clang loop unroll(disable) vectorize(disable)"
-_CACHE_LINE, _PREFETCH_BYTES, _PREFETCH_POINTS = 64, 2048, 4
+_PREFETCH_BYTES, _PREFETCH_POINTS = 2048, 4
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
 
@@ -92,7 +92,7 @@ class CpuEmitter(Emitter):
     # Stops Intel's compiler from vectorizing across work-items as well.
     attributes = "__attribute__((vec_type_hint(float16))) "
 
-    reduces = False
+    reduces = interleaving = False
 
     @property
     def transposing(self) -> bool:
@@ -197,14 +197,14 @@ class CpuEmitter(Emitter):
 
     def distances_to_prefetch(self, access: ir.Load | ir.Store) -> list[str]:
         step, width = access.index.lane_step, access.dtype.itemsize
-        lines = range(0, LANES * width, _CACHE_LINE) if step == 1 else ()
+        lines = range(0, LANES * width, ir.CACHE_LINE) if step == 1 else ()
         if not self.transposing:
             return [str(_PREFETCH_BYTES + n) for n in lines] if isinstance(access, ir.Load) else []
         point = self.kernel.grid[-1][0]
         down = dict(access.index.steps).get(point)
         if down == 1 and step not in (0, 1):
             # Successive points take turns at the lanes' lines.
-            return [f"{point} % {LANES} * {width} * {self.size(step)} + {2 * _CACHE_LINE}"]
+            return [f"{point} % {LANES} * {width} * {self.size(step)} + {2 * ir.CACHE_LINE}"]
         return [f"{_PREFETCH_POINTS * width} * {self.size(down)} + {n}" for n in lines if down]
 
     def emit_limit(self, room: str) -> None:
@@ -212,6 +212,7 @@ class CpuEmitter(Emitter):
         self.line(f"if (RARELY({room} < count)) count = {room};")
 
     def emit_interleaved(self, loop: ir.Loop, ways: int) -> None:
+        self.interleaving = True
         i, names = loop.variable, {loop.variable, "count"}
         for way in range(ways):
             # A vector past the end reads the first one again, and stores nothing.
@@ -284,14 +285,20 @@ class CpuEmitter(Emitter):
     def emit_woven(self, store: ir.Store, sources: Sequence[str]) -> None:
         """Store lane 0 of each of up to four real vectors, then lane 1 of each, and so on."""
         ways = len(sources)
-        helper = "stream" if store.streaming and not self.transposing else "store"
+        overruns = store.seamless and ways == 1 and not (self.transposing or self.interleaving)
+        helper = "store" if self.kernel.grid and not overruns else "store_mostly_whole"
+        if store.streaming and not self.transposing:
+            helper = "stream"
         pairs = [
             _shuffle(sources[n % ways], sources[(n + 1) % ways], range(2 * LANES)) for n in (0, 2)
         ]
         for first in range(0, ways * LANES, LANES):
             picks = [n % ways * LANES + n // ways for n in range(first, first + LANES)]
             value, count = sources[0], "count"
-            if ways > 1:
+            if overruns:
+                # This work-item's next rows will overwrite what spills into them.
+                count = f"point + {LANES} < last ? {LANES} : count"
+            elif ways > 1:
                 value = _shuffle(pairs[0], pairs[1], picks)
                 count = f"RARELY(count < {LANES}) ? CLAMPED({ways} * count - {first}) : {LANES}"
             address = self.address(store) + f" + {first}" * bool(first)

@@ -51,8 +51,7 @@ HELPER void scatter_$N(global $S *p, long step, int count, $T value) {
 }
 
 //: store_tail biuf vector
-// Compiled once, however many stores a program has.
-static __attribute__((noinline)) void store_tail_$N(global $S *p, int count, $T value) {
+HELPER void store_tail_$N(global $S *p, int count, $T value) {
     // A loop over the lanes would become a call to memcpy, which short rows cannot afford.
     typedef ${S}8 __attribute__((aligned(sizeof($S)))) eight;
     typedef ${S}4 __attribute__((aligned(sizeof($S)))) four;
@@ -71,9 +70,21 @@ HELPER void store_$N(global $S *p, int count, $T value) {
     else *(global unaligned_$N *)p = value;
 }
 
+//: store_rare_tail biuf vector
+// Compiled once, however many stores a program has.
+static __attribute__((noinline)) void store_rare_tail_$N(global $S *p, int count, $T value) {
+    store_tail_$N(p, count, value);
+}
+
+//: store_mostly_whole biuf vector
+HELPER void store_mostly_whole_$N(global $S *p, int count, $T value) {
+    if (RARELY(count != 16)) store_rare_tail_$N(p, count, value);
+    else *(global unaligned_$N *)p = value;
+}
+
 //: stream biuf vector
 // Writes whole cache lines without first reading them.
 HELPER void stream_$N(global $S *p, int count, $T value) {
     if (count == 16 && (size_t)p % 64 == 0) __builtin_nontemporal_store(value, (global $T *)p);
-    else store_$N(p, count, value);
+    else store_mostly_whole_$N(p, count, value);
 }

@@ -12,6 +12,7 @@ from arrayapi_gpu._graph.planning.fusion import Value
 from arrayapi_gpu._graph.planning.loops import Band, Loops
 from arrayapi_gpu._graph.planning.rolling import Rolled, roll
 from arrayapi_gpu._graph.planning.terms import Term
+from arrayapi_gpu._layout import c_strides
 
 _LAST = math.inf
 
@@ -183,7 +184,8 @@ class _Lowering:
         pointer = self.pointer_names[value.term]
         if value.kind == "load":
             return ir.Load(name, value.dtype, pointer, index)
-        return ir.Store(args[0], value.dtype, pointer, index, self._streams(value))
+        streaming, seamless = self._streams(value), self._is_seamless(value)
+        return ir.Store(args[0], value.dtype, pointer, index, streaming, seamless)
 
     def _repeat(self, rolled: Rolled) -> ir.Repeat:
         fields = []
@@ -200,7 +202,21 @@ class _Lowering:
     def _streams(self, store: Value) -> bool:
         in_place = store.offset_from is not None and isinstance(store.offset_from.form, Write)
         large = store.term is not None and 8 * store.term.nbytes > self.footprint
-        return large and not in_place and self.schedule.streams(self.footprint)
+        # Cache lines that are only partly streamed cost more than they save.
+        aligned = all(
+            store.index.slope(each) * store.dtype.itemsize % ir.CACHE_LINE == 0
+            for each in self.grid
+        )
+        return large and aligned and not in_place and self.schedule.streams(self.footprint)
+
+    def _is_seamless(self, store: Value) -> bool:
+        row = self._scope(store.variables)
+        if store.offset_from or row is None or row is not self._lane_at(row) or not self.grid:
+            return False
+        loops = [*self.grid, row]
+        strides = c_strides(tuple(each.extent for each in loops))
+        dense = strides == tuple(map(store.index.slope, loops))
+        return dense and store.term is not None and store.term.size == strides[0] * loops[0].extent
 
     def _lane_at(self, scope: Var | None) -> Var | None:
         return self.loops.band_of[scope].lane_in_scope
