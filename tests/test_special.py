@@ -8,7 +8,9 @@ import pytest
 
 import arrayapi_gpu as xp
 from arrayapi_gpu import _settings
+from arrayapi_gpu._ops import eager_special
 from arrayapi_gpu.testing import assert_equal
+from conformance import accuracy
 from conftest import HOST
 
 NAN, INF = math.nan, math.inf
@@ -26,6 +28,14 @@ EXACT = {
     ],
     "gammaln": [(-INF, -INF), (-1e30, INF), (-2, INF), (0, INF), (1, 0), (2, 0), (INF, INF)],
 }
+
+
+def test_the_host_is_as_right_without_scipy(monkeypatch):
+    monkeypatch.setattr(eager_special, "_scipy_special", lambda: None)
+    with HOST:
+        test_exact_values_in_any_lane(HOST, "float32")
+    rows = accuracy.measure(xp, HOST, samples=150, dtypes=["float32"])
+    assert [row for row in rows if not row.passed] == []
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -73,7 +83,7 @@ def test_fusion_changes_no_bits(each_schedule, monkeypatch):
 @pytest.mark.parametrize("name", EXACT)
 def test_any_shape_and_dtype_on_the_host(name):
     function = getattr(xp.special, name)
-    x = xp.asarray(np.random.default_rng(0).random((150, 200), np.float32), device=HOST)
+    x = xp.asarray(np.random.default_rng(0).random((170, 200), np.float32), device=HOST)
     assert_equal(function(x.T[::-1]), function(x).T[::-1])
     assert_equal(function(x[3, 4]), function(x)[3, 4])
     assert function(x[:0]).shape == (0, 200)

@@ -23,9 +23,13 @@ def imag(xp: Any, x: Any) -> Any:
     return copy(xp, x.imag) if x.dtype.kind == "c" else xp.zeros(x.shape, dtype=x.dtype)
 
 
-def _amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *operands: Any) -> Any:
+def _any(mask: Any) -> bool:
+    return bool(np.count_nonzero(mask) if mask.ndim else mask)
+
+
+def amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *operands: Any) -> Any:
     """Put `function` of the operands into `result` where `wrong` is true."""
-    if not np.count_nonzero(wrong):
+    if not _any(wrong):
         return result
     result, wrong = xp.asarray(result), xp.broadcast_to(wrong, result.shape)
     result[wrong] = function(*(xp.broadcast_to(each, result.shape)[wrong] for each in operands))
@@ -33,29 +37,29 @@ def _amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *oper
 
 
 def floor_divide(xp: Any, x1: Any, x2: Any) -> Any:
-    quotient = _amend(xp, xp.floor_divide(x1, x2), xp.isinf(x1), xp.divide, x1, x2)
-    return _amend(xp, quotient, xp.isinf(x2), xp.divide, x1, x2)
+    quotient = amend(xp, xp.floor_divide(x1, x2), xp.isinf(x1), xp.divide, x1, x2)
+    return amend(xp, quotient, xp.isinf(x2), xp.divide, x1, x2)
 
 
 def half_power(xp: Any, x: Any) -> Any:
     root = xp.sqrt(x)
     root += 0  # Turns -0 into 0.
-    return _amend(xp, root, x == -math.inf, xp.abs, x)
+    return amend(xp, root, x == -math.inf, xp.abs, x)
 
 
 def power(xp: Any, x1: Any, x2: Any) -> Any:
-    if x2.dtype.kind == "i" and np.count_nonzero(negative := x2 < 0):
+    if x2.dtype.kind == "i" and _any(negative := x2 < 0):
         # 1 / x1**n truncates to 0 unless x1 is 1 or -1, where only n's parity matters.
         powers = xp.pow(x1, xp.where(negative, x2 & 1, x2))
         return xp.where(negative & (xp.abs(x1) != 1), xp.zeros_like(powers), powers)
     powers = xp.pow(x1, x2)
     if x2.dtype.kind == "f":
         # NumPy may take a square root here, which differs from pow at -0 and -inf.
-        return _amend(xp, powers, x2 == 0.5, partial(half_power, xp), x1)
-    if x2.dtype.kind == "c" and np.count_nonzero(lost := ~xp.isfinite(powers) | (powers == 0)):
+        return amend(xp, powers, x2 == 0.5, partial(half_power, xp), x1)
+    if x2.dtype.kind == "c" and _any(lost := ~xp.isfinite(powers) | (powers == 0)):
         # NumPy multiplies out whole powers, which may leave the range on the way.
         lost &= xp.isfinite(x1) & (x1 != 0)
-        return _amend(xp, powers, lost, lambda a, b: xp.exp(b * xp.log(a)), x1, x2)
+        return amend(xp, powers, lost, lambda a, b: xp.exp(b * xp.log(a)), x1, x2)
     return powers
 
 
@@ -99,13 +103,13 @@ def complex_sign(xp: Any, z: Any) -> Any:
 
     size = xp.abs(z)
     ordinary = (size >= np.finfo(z.dtype).tiny) & (size < math.inf)
-    return _amend(xp, _complex(xp, z.real / size, z.imag / size), ~ordinary, at_the_ends, z)
+    return amend(xp, _complex(xp, z.real / size, z.imag / size), ~ordinary, at_the_ends, z)
 
 
 def complex_expm1(xp: Any, z: Any) -> Any:
     result = xp.expm1(z)
     result += complex(0, -0.0)  # Turns a real -0 into 0.
-    return _amend(xp, result, ~(xp.abs(z.real) < 20), lambda z: xp.exp(z) - 1, z)
+    return amend(xp, result, ~(xp.abs(z.real) < 20), lambda z: xp.exp(z) - 1, z)
 
 
 def complex_log1p(xp: Any, z: Any) -> Any:
@@ -113,18 +117,18 @@ def complex_log1p(xp: Any, z: Any) -> Any:
     excess = z.real * (z.real + 2) + z.imag * z.imag
     result = _complex(xp, xp.log1p(excess) / 2, xp.atan2(z.imag, z.real + 1))
     ordinary = (excess > -0.5) & (excess < math.inf)
-    return _amend(xp, result, ~ordinary, lambda z: xp.log(z + complex(1, -0.0)), z)
+    return amend(xp, result, ~ordinary, lambda z: xp.log(z + complex(1, -0.0)), z)
 
 
 def complex_tanh(xp: Any, z: Any) -> Any:
     def limit(z: Any) -> Any:
         return _complex(xp, xp.sign(z.real), xp.copysign(0, z.imag))
 
-    return _amend(xp, xp.tanh(z), xp.isinf(z.real), limit, z)
+    return amend(xp, xp.tanh(z), xp.isinf(z.real), limit, z)
 
 
 def complex_tan(xp: Any, z: Any) -> Any:
     def limit(z: Any) -> Any:
         return _complex(xp, xp.copysign(0, z.real), xp.sign(z.imag))
 
-    return _amend(xp, xp.tan(z), xp.isinf(z.imag), limit, z)
+    return amend(xp, xp.tan(z), xp.isinf(z.imag), limit, z)

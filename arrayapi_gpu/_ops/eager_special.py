@@ -1,13 +1,20 @@
-"""The special functions in NumPy, which has none of them. They are computed in doubles."""
+"""The special functions in NumPy, which has none of them. They are computed in doubles.
 
+SciPy's are faster, but lose digits of a float64 in the tails and near zeros. A float32 has none of
+those digits, so for that they stand in where SciPy is installed.
+"""
+
+import importlib
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arrayapi_gpu._ops.blocks import in_blocks
+from arrayapi_gpu._ops.blocks import in_doubles
+from arrayapi_gpu._ops.eager import amend
 
 Doubles: TypeAlias = NDArray[np.float64]
 Formula: TypeAlias = Callable[[Doubles], Doubles]
@@ -41,11 +48,31 @@ _STIRLING = (1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 
 _STIRLING_FROM = 10.5
 # Beyond these, erfc(x) and gamma(-x) are 0.
 _ERFC_VANISHES, _GAMMA_VANISHES = 30.0, 200.0
+# Beyond this, erf(x) rounds to 1.
+_ERF_SATURATES = 6.0
+_OLDEST_SCIPY = "1.17.0"
 _FACTORIALS = np.array([float(math.factorial(n)) for n in range(171)])
 
 
+@cache
+def _scipy_special() -> Any:
+    """Import it at the first call, since that takes as long as importing this whole package."""
+    try:
+        if np.lib.NumpyVersion(importlib.import_module("scipy").__version__) >= _OLDEST_SCIPY:
+            return importlib.import_module("scipy.special")
+    except ImportError:
+        pass
+    return None
+
+
 def _eager(formula: Callable[[Doubles], Any]) -> Callable[[Any, Any], Any]:
-    return lambda _, x: in_blocks(formula, [x], np.float64, x.dtype)
+    name = formula.__name__
+
+    def run(_: Any, x: Any) -> Any:
+        special = _scipy_special() if x.itemsize == 4 else None
+        return in_doubles(getattr(special, name) if special else formula, x)
+
+    return run
 
 
 def _polynomial(coefficients: Sequence[float], x: Doubles) -> Doubles:
@@ -59,10 +86,10 @@ def _polynomial(coefficients: Sequence[float], x: Doubles) -> Doubles:
 
 def _either(test: NDArray[np.bool_], x: Doubles, if_true: Formula, if_false: Formula) -> Doubles:
     """Like `where`, with each formula applied only to the elements that need it."""
-    chosen = np.flatnonzero(test)
+    (chosen,) = test.nonzero()
     if len(chosen) in (0, len(x)):
         return if_true(x) if len(chosen) else if_false(x)
-    result, others = np.empty_like(x), np.flatnonzero(~test)
+    result, (others,) = np.empty_like(x), (~test).nonzero()
     result[chosen], result[others] = if_true(x.take(chosen)), if_false(x.take(others))
     return result
 
@@ -86,6 +113,8 @@ def _tail(x: Doubles, rate: float) -> Doubles:
 
 def _complement(x: Doubles, rate: float) -> Doubles:
     def far(x: Doubles) -> Doubles:
+        # An exponential that underflows is slow.
+        x = np.maximum(x, -_ERF_SATURATES / root)
         result: Doubles = (x < 0) * 2.0 + np.copysign(_tail(x, rate), x)
         return result
 
@@ -95,7 +124,10 @@ def _complement(x: Doubles, rate: float) -> Doubles:
 
 @_eager
 def erf(x: Doubles) -> Doubles:
-    return _either(np.abs(x) < 1, x, _erf_near_zero, lambda x: np.copysign(1 - _tail(x, 1), x))
+    def far(x: Doubles) -> Doubles:
+        return np.copysign(1 - _tail(np.minimum(np.abs(x), _ERF_SATURATES), 1), x)
+
+    return _either(np.abs(x) < 1, x, _erf_near_zero, far)
 
 
 @_eager
@@ -190,4 +222,4 @@ def logit(x: Doubles) -> Doubles:
 
 
 def xlogy(xp: Any, x: Any, y: Any) -> Any:
-    return xp.where((x == 0) & (y == y), 0, x * xp.log(y))
+    return amend(xp, x * xp.log(y), x == 0, lambda y: xp.where(y == y, 0, 0 * xp.log(y)), y)

@@ -35,7 +35,7 @@ def philox(x0: Array, x1: Any, x2: Any, x3: Any, key: int) -> Array:
     halves = longs.view("<u4")
     # Moved along by a half, the high words of one row line up with the low words of another.
     rows, lows, highs = list(longs), list(halves[:, :-1]), list(halves[:, 1:])
-    keys = ((_KEY_STEPS + (key & _LOW, key >> 32)) & _LOW).astype("<u8")
+    keys = (np.add(_KEY_STEPS, (key & _LOW, key >> 32)) & _LOW).astype("<u8")
     a, b, c, d = range(4)
     for step in range(10):
         for side, (product, target) in enumerate(((a, d), (c, b))):
