@@ -3,7 +3,7 @@
 import contextvars
 import struct
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -62,6 +62,8 @@ PY_SCALARS = (bool, int, float, complex)
 SCALAR_TYPES = frozenset(PY_SCALARS)
 
 _CANONICAL = {dtype: dtype for dtype in ALL}
+# `as_dtype` for what is known to be one of the 13.
+canonical: Callable[[DType], DType] = _CANONICAL.__getitem__
 _SINGLE: dict[DType, DType] = {float64: float32, complex128: complex64}
 _REAL_PART: dict[DType, DType] = {complex64: float32, complex128: float64}
 _ACCUMULATORS: dict[str, DType] = {"b": int64, "i": int64, "u": uint64}
@@ -95,11 +97,7 @@ def as_dtype(spec: Any) -> DType:
     return found
 
 
-def canonical(dtype: DType) -> DType:
-    """`as_dtype` for what is known to be one of the 13."""
-    return _CANONICAL[dtype]
-
-
+@cache
 def can_cast_same_kind(source: DType, target: DType) -> bool:
     return bool(np.can_cast(source, target, "same_kind"))
 

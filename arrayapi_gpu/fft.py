@@ -12,7 +12,8 @@ from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, as_int, as_real
-from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, fft_equivalents, shortcut, tensor_of, wrap
+from arrayapi_gpu._array.creation_shortcuts import creation_shortcut
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axis, as_ints
 from arrayapi_gpu._namespace.conversion import asarray
@@ -44,7 +45,7 @@ __all__ = [
 _OPPOSITE: dict[Norm, Norm] = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
 
-@shortcut(routine_equivalents.fourier(np.fft.fft))
+@shortcut(fft_equivalents.along_one(np.fft.fft))
 def fft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -52,7 +53,7 @@ def fft(
     return _along("fft", x, n, axis, norm)
 
 
-@shortcut(routine_equivalents.fourier(np.fft.ifft))
+@shortcut(fft_equivalents.along_one(np.fft.ifft))
 def ifft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -60,7 +61,7 @@ def ifft(
     return _along("ifft", x, n, axis, norm)
 
 
-@shortcut(routine_equivalents.fourier(np.fft.rfft))
+@shortcut(fft_equivalents.along_one(np.fft.rfft))
 def rfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -68,7 +69,7 @@ def rfft(
     return _along("rfft", x, n, axis, norm)
 
 
-@shortcut(routine_equivalents.fourier(np.fft.irfft))
+@shortcut(fft_equivalents.along_one(np.fft.irfft))
 def irfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -76,7 +77,7 @@ def irfft(
     return _along("irfft", x, n, axis, norm)
 
 
-@shortcut(routine_equivalents.fourier(np.fft.hfft))
+@shortcut(fft_equivalents.along_one(np.fft.hfft))
 def hfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -89,7 +90,7 @@ def hfft(
     )
 
 
-@shortcut(routine_equivalents.fourier(np.fft.ihfft))
+@shortcut(fft_equivalents.along_one(np.fft.ihfft))
 def ihfft(
     x: GPUArray, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
 ) -> GPUArray:
@@ -97,7 +98,7 @@ def ihfft(
     return conj(rfft(x, n=n, axis=axis, norm=_OPPOSITE[_as_norm(norm)]))
 
 
-@shortcut(routine_equivalents.fourier(np.fft.fftn))
+@shortcut(fft_equivalents.along_all(np.fft.fft, np.fft.fft))
 def fftn(
     x: GPUArray,
     /,
@@ -110,7 +111,7 @@ def fftn(
     return _over_axes("fft", x, s, axes, norm)
 
 
-@shortcut(routine_equivalents.fourier(np.fft.ifftn))
+@shortcut(fft_equivalents.along_all(np.fft.ifft, np.fft.ifft))
 def ifftn(
     x: GPUArray,
     /,
@@ -123,7 +124,7 @@ def ifftn(
     return _over_axes("ifft", x, s, axes, norm)
 
 
-@shortcut(routine_equivalents.fourier(np.fft.rfftn))
+@shortcut(fft_equivalents.along_all(np.fft.rfft, np.fft.fft))
 def rfftn(
     x: GPUArray,
     /,
@@ -136,7 +137,7 @@ def rfftn(
     return _over_axes("rfft", x, s, axes, norm)
 
 
-@shortcut(routine_equivalents.fourier(np.fft.irfftn))
+@shortcut(fft_equivalents.irfftn)
 def irfftn(
     x: GPUArray,
     /,
@@ -149,6 +150,7 @@ def irfftn(
     return _over_axes("irfft", x, s, axes, norm)
 
 
+@creation_shortcut(fft_equivalents.fftfreq)
 def fftfreq(
     n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
@@ -158,6 +160,7 @@ def fftfreq(
     return _frequencies(where(cycles < (n + 1) // 2, cycles, cycles - n), n, d, dtype)
 
 
+@creation_shortcut(fft_equivalents.rfftfreq)
 def rfftfreq(
     n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> GPUArray:
@@ -166,11 +169,13 @@ def rfftfreq(
     return _frequencies(arange(n // 2 + 1, device=device), n, d, dtype)
 
 
+@shortcut(fft_equivalents.centred(1))
 def fftshift(x: GPUArray, /, *, axes: int | Sequence[int] | None = None) -> GPUArray:
     """Roll the term of frequency zero to the middle of each of `axes`."""
     return _shift(x, axes, 1)
 
 
+@shortcut(fft_equivalents.centred(-1))
 def ifftshift(x: GPUArray, /, *, axes: int | Sequence[int] | None = None) -> GPUArray:
     """Undo `fftshift`."""
     return _shift(x, axes, -1)

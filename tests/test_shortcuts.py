@@ -9,7 +9,7 @@ import public_calls
 import pytest
 
 import arrayapi_gpu as xp
-from arrayapi_gpu._array import direct, shortcuts
+from arrayapi_gpu._array import creation_shortcuts, direct, shortcuts
 from benchmarks.sweep import DTYPES
 from benchmarks.sweep_calls import CALLS
 from benchmarks.sweep_timing import Operands, statement
@@ -33,6 +33,7 @@ def decline(*_):
 def primitives_only():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shortcuts, "_run", decline)
+        patch.setattr(creation_shortcuts, "_create", decline)
         patch.setattr(direct, "get", lambda *_: None)
         patch.setattr(direct, "put", lambda *_: False)
         yield
@@ -97,10 +98,63 @@ def test_the_calls_of_the_sweep(dtype, special):
         ]
         return result, is_view, scope["out"], scope["grid"], scope["square"]
 
-    for group in CALLS.keys() - {"random", "operators"}:
+    for group in CALLS.keys() - {"random"}:
         for call in CALLS[group]:
             if not UNREPEATABLE.search(call):
                 compare(call, lambda call=call: run(call))
+
+
+SPELLED_OUT = [
+    *(
+        f"xp.{name}, axis={axis}, keepdims={keepdims})"
+        for name in ("median(x", "quantile(x, 0.7", "quantile(x, 1.0", "linalg.vector_norm(x")
+        for axis in (None, 0, -1, (0, -1))
+        for keepdims in (False, True)
+    ),
+    *(
+        f"xp.pad(x, {width}, {mode!r})"
+        for width in (0, 2, 7)
+        for mode in ("constant", "edge", "reflect", "symmetric", "wrap")
+    ),
+    *(f"xp.roll(x, {shift}, axis={axis})" for shift in (0, -2, 63) for axis in (None, 0, -1)),
+    *(f"xp.unique_{name}(x)" for name in ("values", "counts", "inverse", "all")),
+    *(
+        f"xp.fft.{name}(x)"
+        for name in ("fftn", "ifftn", "rfftn", "irfftn", "fftshift", "ifftshift")
+    ),
+    *(f"xp.linalg.{name}(x)" for name in ("pinv", "matrix_rank", "matrix_norm")),
+    *("xp.gradient(x)", "xp.gradient(x, 0.3, axis=-1)", "xp.isin(x, y[:2], invert=True)"),
+    *("xp.sort(x, axis=0)", "x.argsort(None)", "(x.sort(0), x)", "xp.linalg.cross(x, y[:1])"),
+    *("divmod(x, y)", "divmod(-7, x)", "divmod(x, np.inf)", "-1 in x", "2**70 in x"),
+    *("xp.isclose(x, y, 0.5)", "xp.allclose(x, 1.0, atol=9)", "x @ [1, 2, 3]", "np.ones(3) @ x.T"),
+    *("xp.linalg.lstsq(x, y)", "xp.meshgrid(x, y, y[:2])", "xp.meshgrid(x, y, indexing='ij')"),
+]
+
+
+@pytest.mark.parametrize("shape", [(3,), (4, 3), (2, 5, 3)])
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float32", "float64", "complex64"])
+def test_what_is_spelled_out_rather_than_left_to_numpy(dtype, shape):
+    rng = np.random.default_rng(0)
+    pools = [[1, 2, 3, 5, 120], [-120, -1, 0, 0, 1, 120]]
+    if np.dtype(dtype).kind == "f":
+        pools += [[-0.0, 0.0, 1.5], [np.nan, -np.inf, np.inf, 0, 2, 3]]
+    for pool in pools:
+        x, y = (rng.choice(pool, shape[::-1]).astype(dtype).T for _ in "xy")
+        for call in SPELLED_OUT:
+
+            def run(call=call, x=x, y=y):
+                ours = {"x": xp.asarray(x, copy=True), "y": xp.asarray(y, copy=True)}
+                return eval(call, {"xp": xp, "np": np, **ours})
+
+            compare(f"{call} of {x.tolist()}", run)
+
+
+def test_sorting_keeps_zeros_in_their_order():
+    x = xp.asarray([0.0, -0.0, 1.0, -1.0] * 50)
+    assert xp.signbit(xp.sort(x)[50:150]).tolist() == [False, True] * 50
+    assert xp.signbit(xp.unique_inverse(x[1:]).values).tolist() == [True, True, False]
+    x.sort()
+    assert xp.signbit(x[50:150]).tolist() == [False, True] * 50
 
 
 def test_an_ordinary_call_takes_the_shortcut():

@@ -10,10 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array import dlpack, numpy_api, pickling, printing, scalar_guard, subscript, usm
+from arrayapi_gpu._array import (
+    dlpack,
+    equivalents,
+    numpy_api,
+    pickling,
+    printing,
+    scalar_guard,
+    subscript,
+    usm,
+)
+from arrayapi_gpu._array.direct import PLAIN_TYPES
 from arrayapi_gpu._array.methods import Methods
 from arrayapi_gpu._array.operators import Operators
 from arrayapi_gpu._array.scalar_guard import Origin
+from arrayapi_gpu._array.shortcuts import shortcut
 from arrayapi_gpu._array.values import Values
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._graph import dispatch
@@ -67,7 +78,7 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT], Values):
     @property
     def T(self) -> "GPUArray[ScalarT]":
         """A view with the axes reversed."""
-        return wrap(self._tensor.permute(tuple(range(self.ndim - 1, -1, -1))))
+        return wrap(self._tensor.permute(tuple(range(len(self._tensor.shape) - 1, -1, -1))))
 
     @property
     def mT(self) -> "GPUArray[ScalarT]":
@@ -171,13 +182,16 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT], Values):
         scalar_guard.access(scalar_guard.origin_in(self._tensor), "looping over elements")
         return wrap(subscript.get(self._tensor, (position,)))
 
+    @shortcut(equivalents.contains)
     def __contains__(self, value: Operand, /) -> bool:
         return bool(self.__array_namespace__().any(self == value))
 
     def __getitem__(self, key: Key, /) -> "GPUArray[ScalarT]":
-        result = wrap(subscript.get(self._tensor, _items(key)))
-        if not result._tensor.shape:
-            result._origin = scalar_guard.origin_in(self._tensor) or self._origin
+        result: GPUArray = _new(GPUArray)
+        result._tensor = tensor = subscript.get(self._tensor, _items(key))
+        result._origin = (
+            None if tensor.shape else scalar_guard.origin_in(self._tensor) or self._origin
+        )
         return result
 
     def __setitem__(self, key: Key, value: Operand, /) -> None:
@@ -257,6 +271,8 @@ def unpickle(*fields: Any) -> GPUArray:
 
 def _items(key: Any) -> tuple[Any, ...]:
     """Return the key as a tuple, with tensors for its arrays."""
+    if type(key) in PLAIN_TYPES:
+        return (key,)
     items = []
     for item in key if isinstance(key, tuple) else (key,):
         if isinstance(item, GPUArray):

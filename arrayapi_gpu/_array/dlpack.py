@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
@@ -117,6 +118,8 @@ def consume(producer: Any, device: Device | None, copy: bool | None) -> Tensor:
     """Make a tensor of one of ours, or of anything that has DLPack's two methods."""
     if isinstance(producer, Tensor):
         return _from_tensor(producer, device, copy)
+    if type(producer) is np.ndarray:
+        return _from_host(np.from_dlpack(producer), device, copy)
     kind, number = _as_code(producer.__dlpack_device__())
     if kind == _ONEAPI and (tensor := _from_oneapi(producer, number, device, copy)) is not None:
         return _from_tensor(tensor, device, copy)

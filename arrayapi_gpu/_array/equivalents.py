@@ -1,19 +1,43 @@
 """The NumPy calls that `shortcut` runs, where NumPy has no function with the very same meaning.
 
-Each takes the usual arguments of the function that it is named after.
+Each takes the usual arguments of the function that it is named after. Some spell out what NumPy's
+function does, with the same arithmetic, because that spends longer on its arguments than on a small
+array.
 """
 
+import cmath
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu._array.shortcuts import only_if
+from arrayapi_gpu._graph.eager import rolled
 from arrayapi_gpu._layout import as_ints, as_shape
+from arrayapi_gpu._ops.eager import power
 
 Array: TypeAlias = NDArray[Any]
+
+# Beyond this many elements the routines' own methods are as fast as NumPy's, or faster.
+SMALL = 1 << 14
+
+
+def every(mask: Array) -> bool:
+    """Return ``mask.all()``, in a tenth of the time if it is small."""
+    return 0 not in mask.tobytes("A")
+
+
+def if_finite(result: Any) -> Any:
+    """Decline what NumPy may have got by arithmetic on infinities, or by overflow."""
+    only_if(every(np.isfinite(result)) if result.ndim else cmath.isfinite(result))
+    return result
+
+
+def floating(x: Array) -> Array:
+    return x if x.dtype.kind in "fc" else x.astype(np.float64)
 
 
 def in_c_order(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,6 +63,10 @@ def repeat(x: Array, repeats: Any, axis: int | None = None) -> Array:
 
 
 def roll(x: Array, shift: Any, *, axis: Any = None) -> Array:
+    if type(shift) is int and type(axis) is int:
+        return rolled(x, shift, axis)
+    if type(shift) is int and axis is None:
+        return rolled(x.reshape(-1), shift, 0).reshape(x.shape)
     shifts = as_ints(shift, "shift")
     only_if(max(map(abs, shifts)) < 2**63 and (axis is not None or len(shifts) == 1))
     return np.roll(x, shifts, axis)
@@ -58,7 +86,36 @@ def triangle(function: Callable[..., Array]) -> Callable[..., Array]:
 
 def pad(array: Array, pad_width: Any, mode: str = "constant") -> Array:
     only_if(mode in ("constant", "edge", "reflect", "symmetric", "wrap"))
-    return np.pad(array, pad_width, mode)  # type: ignore[call-overload, no-any-return]
+    if (
+        type(pad_width) is not int
+        or pad_width < 0
+        or (max(array.shape) + pad_width) ** array.ndim > SMALL
+    ):
+        return np.pad(array, pad_width, mode)  # type: ignore[call-overload, no-any-return]
+    if mode == "constant":
+        padded = np.zeros([extent + 2 * pad_width for extent in array.shape], array.dtype)
+        padded[(slice(pad_width, -pad_width or None),) * array.ndim] = array
+        return padded
+    for axis, extent in enumerate(array.shape):
+        array = array.take(_padded_positions(extent, pad_width, mode), axis)
+    return array
+
+
+@lru_cache(maxsize=16)
+def _padded_positions(extent: int, width: int, mode: Any) -> Any:
+    return np.pad(np.arange(extent), width, mode)
+
+
+def meshgrid(*vectors: Array, indexing: str = "xy") -> tuple[Array, ...]:
+    only_if(indexing in ("xy", "ij"))
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = axes[:2][::-1]
+    shape, grids = [vectors[axis].size for axis in axes], []
+    for vector, axis in zip(vectors, axes, strict=True):
+        grids.append(np.empty(shape, vector.dtype))
+        grids[-1].swapaxes(axis, -1)[...] = vector.reshape(-1)
+    return tuple(grids)
 
 
 def diff(x: Array, *, axis: int = -1, n: int = 1) -> Array:
@@ -68,7 +125,15 @@ def diff(x: Array, *, axis: int = -1, n: int = 1) -> Array:
 
 def gradient(f: Array, *spacings: float, axis: Any = None) -> Any:
     only_if({int, float}.issuperset(map(type, spacings)))
-    return np.gradient(f, *spacings, axis=axis)
+    if len(spacings) > 1 or type(axis) is tuple or f.size > SMALL:
+        return np.gradient(f, *spacings, axis=axis)
+    f, (step,), slopes = floating(f), spacings or (1.0,), []
+    for along in range(f.ndim) if axis is None else [axis]:
+        slopes.append(np.empty_like(f))
+        source, target = f.swapaxes(0, along), slopes[-1].swapaxes(0, along)
+        target[1:-1] = (source[2:] - source[:-2]) / (2.0 * step)
+        target[0], target[-1] = (source[1] - source[0]) / step, (source[-1] - source[-2]) / step
+    return slopes[0] if len(slopes) == 1 else tuple(slopes)
 
 
 def clip(x: Array, min: Any = None, max: Any = None) -> Array:
@@ -79,7 +144,18 @@ def clip(x: Array, min: Any = None, max: Any = None) -> Array:
 
 
 def round_(x: Array) -> Array:
-    return np.rint(x)
+    return np.rint(x) if x.dtype.kind in "fc" else x.copy("K")
+
+
+def divmod_(x1: Any, x2: Any) -> tuple[Array, Array]:
+    quotient, remainder = np.divmod(x1, x2)
+    # Where an infinity makes NumPy's quotient differ from ours, the remainder is not finite.
+    return quotient, if_finite(remainder) if remainder.dtype.kind == "f" else remainder
+
+
+def contains(x: Array, value: Any) -> bool:
+    only_if(type(value) in (int, float))
+    return bool(np.count_nonzero(x == value))
 
 
 def searchsorted(x: Array, v: Array, side: Any = "left") -> Any:
@@ -150,8 +226,8 @@ def nanstd(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
     return np.sqrt(nanvar(a, axis, keepdims=keepdims))
 
 
-def closeness(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adapt `isclose` or `allclose`, which warn of a tolerance that is not finite."""
+def closeness(function: Callable[[Any], Any]) -> Callable[..., Any]:
+    """Apply `function` to NumPy's `isclose`, which warns of a tolerance that is not finite."""
 
     def of(
         a: Any, b: Any, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
@@ -159,7 +235,9 @@ def closeness(function: Callable[..., Any]) -> Callable[..., Any]:
         only_if(math.isfinite(rtol + atol))
         # To NumPy every float32 is close to a number beyond their range.
         only_if(type(b) is np.ndarray or (type(b) is float and abs(b) < 1e38))
-        return function(a, b, rtol, atol, equal_nan)
+        if equal_nan or a.dtype.kind != "f" or (type(b) is not float and b.dtype.kind != "f"):
+            return function(np.isclose(a, b, rtol, atol, equal_nan))
+        return function((np.abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b))
 
     return of
 
@@ -189,3 +267,18 @@ def bincount(x: Array, *, minlength: int = 0) -> Array:
 def convolve(a: Array, v: Array, mode: Any = "full") -> Array:
     only_if(mode in ("full", "same", "valid") and type(a) is type(v))
     return np.convolve(a, v, mode)
+
+
+def arange(start: float, /, stop: float | None = None, step: float = 1) -> Array:
+    first, end = (0, start) if stop is None else (start, stop)
+    # Beyond that NumPy may miscount, as it may if there is room for only one element.
+    only_if(abs(first) + abs(end) < 2**52 and (end - first) / step > 1)
+    # A step that a float cannot hold beside `start` is kept, where NumPy's is rounded.
+    only_if(first + step - first == step)
+    return np.arange(first, end, step)
+
+
+def logspace(start: float, stop: float, num: int = 50, *, base: float = 10.0) -> Array:
+    only_if(abs(stop - start) < 1e38 and type(num) is int)
+    exponents = np.linspace(float(start), float(stop), num)
+    return power(np, np.array(base, np.float64), exponents)  # type: ignore[no-any-return]

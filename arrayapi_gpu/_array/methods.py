@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu._arguments import as_int, host_array
-from arrayapi_gpu._array import equivalents
+from arrayapi_gpu._array import equivalents, routine_equivalents
 from arrayapi_gpu._array.numpy_api import algebra, elements, on_device, reductions, shapes
 from arrayapi_gpu._array.numpy_api.functions import Function
 from arrayapi_gpu._array.shortcuts import shortcut
@@ -40,10 +40,17 @@ class Methods(Generic[ScalarT]):
 
         def __array_namespace__(self, /) -> ModuleType: ...
 
+        def __copy__(self) -> "GPUArray[ScalarT]": ...
+
         def __setitem__(self, key: Any, value: Any, /) -> None: ...
 
     def _call(self, adapter: Function, /, *args: Any, **options: Any) -> "GPUArray":
         result: GPUArray = on_device(self, adapter, self, *args, **options)
+        return result
+
+    def _view(self, adapter: Function, /, *args: Any, **options: Any) -> "GPUArray":
+        """`_call` for an adapter that takes no host data, and so needs no current device."""
+        result: GPUArray = adapter(self.__array_namespace__(), self, *args, **options)
         return result
 
     @property
@@ -101,7 +108,7 @@ class Methods(Generic[ScalarT]):
     @shortcut(equivalents.in_c_order(np.ndarray.copy))
     def copy(self, order: str = "C") -> "GPUArray[ScalarT]":
         """Return a writable copy."""
-        return self._call(_named("asarray"), copy=True)
+        return self.__copy__()
 
     def fill(self, value: "Operand") -> None:
         """Set every element to one value."""
@@ -119,37 +126,37 @@ class Methods(Generic[ScalarT]):
         copy: bool | None = None,
     ) -> "GPUArray[ScalarT]":
         """Give the elements a new shape: a tuple, or its extents one by one."""
-        return self._call(shapes.reshape, (shape, *extents) if extents else shape, order, copy=copy)
+        return self._view(shapes.reshape, (shape, *extents) if extents else shape, order, copy=copy)
 
     @shortcut(equivalents.in_c_order(np.ndarray.ravel))
     def ravel(self, order: str = "C") -> "GPUArray[ScalarT]":
         """Return the elements along one axis: a view if they are contiguous, or else a copy."""
-        return self._call(shapes.ravel, order)
+        return self._view(shapes.ravel, order)
 
     @shortcut(equivalents.in_c_order(np.ndarray.flatten))
     def flatten(self, order: str = "C") -> "GPUArray[ScalarT]":
         """Return a copy with one axis."""
-        return self._call(shapes.ravel, order, copy=True)
+        return self._view(shapes.ravel, order, copy=True)
 
     def transpose(
         self, axes: ShapeLike | None = None, /, *others: SupportsIndex
     ) -> "GPUArray[ScalarT]":
         """Return a view with the axes in this order, or by default reversed."""
-        return self._call(shapes.transpose, (axes, *others) if others else axes)
+        return self._view(shapes.transpose, (axes, *others) if others else axes)
 
     def swapaxes(self, axis1: int, axis2: int, /) -> "GPUArray[ScalarT]":
         """Return a view with two axes exchanged."""
-        return self._call(_named("swapaxes"), axis1, axis2)
+        return self._view(_named("swapaxes"), axis1, axis2)
 
     @shortcut(np.ndarray.squeeze)
     def squeeze(self, axis: AxisLike = None) -> "GPUArray[ScalarT]":
         """Return a view without these axes, or by default without any of extent 1."""
-        return self._call(shapes.squeeze, axis)
+        return self._view(shapes.squeeze, axis)
 
     @shortcut(np.ndarray.diagonal)
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> "GPUArray[ScalarT]":
         """Return a read-only view of a diagonal, as the last axis."""
-        return self._call(shapes.diagonal, offset, axis1, axis2)
+        return self._view(shapes.diagonal, offset, axis1, axis2)
 
     @shortcut(equivalents.repeat)
     def repeat(
@@ -169,10 +176,12 @@ class Methods(Generic[ScalarT]):
         """Return the coordinates of the elements that are not 0."""
         return tuple(self.__array_namespace__().nonzero(self))
 
+    @shortcut(routine_equivalents.sort_in_place, "biuf")
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place."""
         self[...] = self._call(elements.sort, as_int(axis, "axis"), kind)
 
+    @shortcut(routine_equivalents.argsort, "biuf")
     def argsort(
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> "GPUArray[np.int64]":
@@ -196,7 +205,7 @@ class Methods(Generic[ScalarT]):
         """Limit the elements to a range, in the dtype that they and the bounds promote to."""
         return self._call(elements.clip, min, max, **options)
 
-    @shortcut(equivalents.round_, "fc")
+    @shortcut(equivalents.round_)
     def round(self, decimals: int = 0, **options: Any) -> "GPUArray[ScalarT]":
         """Round to this many decimals, with ties going to the even."""
         return self._call(elements.round_, decimals, **options)

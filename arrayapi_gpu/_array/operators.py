@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Generic, Self
 
 import numpy as np
 
+from arrayapi_gpu._array import equivalents
+from arrayapi_gpu._array.shortcuts import shortcut
 from arrayapi_gpu._dtypes import ScalarT
 from arrayapi_gpu._ops import Op, table
 
@@ -106,10 +108,12 @@ class Operators(Generic[ScalarT]):
     def __imod__(self, other: "Operand", /) -> Self:
         return self._in_place(table.REMAINDER, other)
 
+    @shortcut(equivalents.divmod_, "iuf")
     def __divmod__(self, other: "Operand", /) -> "tuple[GPUArray, GPUArray]":
         quotient = self.__floordiv__(other)
         return NotImplemented if quotient is NotImplemented else (quotient, self.__mod__(other))
 
+    @shortcut(lambda x, other: equivalents.divmod_(other, x), "iuf")
     def __rdivmod__(self, other: "Operand", /) -> "tuple[GPUArray, GPUArray]":
         quotient = self.__rfloordiv__(other)
         return NotImplemented if quotient is NotImplemented else (quotient, self.__rmod__(other))

@@ -1,133 +1,147 @@
-"""Like `equivalents`, for ordering, products, linear algebra and Fourier transforms."""
+"""Like `equivalents`, for ordering and products."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from arrayapi_gpu._array.equivalents import Array
-from arrayapi_gpu._array.shortcuts import only_if
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._array.equivalents import SMALL, Array, every, if_finite
+from arrayapi_gpu._array.shortcuts import Declined, only_if
 
-# Beyond this many elements the routines' own methods are as fast as NumPy's, or faster.
-_SMALL = 1 << 14
+_ZERO = np.zeros((), np.float32)
 
 
-def _has_no_ties_that_differ(x: Array) -> bool:
-    """Whether `x` is free of zeros and NaNs, the floats whose order an unstable sort can change."""
-    return x.dtype.kind != "f" or np.count_nonzero(np.abs(x) > 0) == x.size
+def _kind_of_sort(x: Array) -> Any:
+    """Ask for the slower, stable sort only of zeros and NaNs, the ties that can be told apart."""
+    only_if(x.size <= SMALL)
+    return None if x.dtype.kind != "f" or every(np.abs(x) > _ZERO) else "stable"
 
 
 def sort(x: Array, *, axis: int = -1, stable: bool = True) -> Array:
-    only_if(x.size <= _SMALL and _has_no_ties_that_differ(x))
-    ordered = x.copy()
-    ordered.sort(axis)
+    kind, ordered = _kind_of_sort(x), x.copy()
+    ordered.sort(axis, kind)
     return ordered
 
 
-def argsort(x: Array, *, axis: int = -1, stable: bool = True) -> Array:
-    only_if(x.size <= _SMALL)
+def sort_in_place(x: Array, axis: int = -1) -> None:
+    x.sort(axis, _kind_of_sort(x))
+
+
+def argsort(x: Array, axis: int | None = -1, *, stable: bool = True) -> Array:
+    only_if(x.size <= SMALL)
     return x.argsort(axis, "stable")
 
 
-def unique(*parts: bool) -> Callable[[Array], Any]:
-    """Adapt `numpy.unique`, asking it for the first positions, the inverse or the counts."""
-
-    def of(x: Array) -> Any:
-        only_if(x.size <= _SMALL and _has_no_ties_that_differ(x))
-        return np.unique(x, *parts)  # type: ignore[call-overload]
-
-    return of
+def _edges(ordered: Array) -> Array:
+    """Return whether a run of equal elements begins at each position, and at the end."""
+    edges = np.empty(len(ordered) + 1, bool)
+    edges[0] = edges[-1] = True
+    np.not_equal(ordered[1:], ordered[:-1], edges[1:-1])
+    return edges
 
 
 def unique_values(x: Array) -> Array:
     ordered = sort(x.reshape(-1))
-    is_first = np.empty(ordered.size, bool)
-    is_first[0] = True
-    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
-    return ordered[is_first]
+    return ordered[_edges(ordered)[:-1]]
 
 
-def isin(x1: Array, x2: Array, *, invert: bool = False) -> Array:
-    only_if(x1.dtype == x2.dtype and x1.size + x2.size <= _SMALL)
-    return np.isin(x1, x2, invert=invert)
+def unique(first: bool, inverse: bool, counts: bool = False) -> Callable[[Array], Any]:
+    """Give the unique values with their `first` positions, the `inverse` or their `counts`."""
+
+    def of(x: Array) -> Any:
+        if first or inverse:
+            order = argsort(x, None) if first else x.argsort(None, _kind_of_sort(x))
+            ordered = x.take(order)
+        else:
+            ordered = sort(x.reshape(-1))
+        edges = _edges(ordered)
+        (starts,) = edges.nonzero()
+        parts = [ordered[starts[:-1]]]
+        if first:
+            parts.append(order[starts[:-1]])
+        if inverse:
+            edges[0], groups = False, np.empty(x.size, np.int64)
+            groups[order] = edges[:-1].cumsum()
+            parts.append(groups.reshape(x.shape))
+        if counts:
+            parts.append(starts[1:] - starts[:-1])
+        return tuple(parts)
+
+    return of
 
 
-def _if_finite(result: Any) -> Any:
-    """Decline what NumPy may have got by arithmetic on infinities, or by overflow."""
-    only_if(np.count_nonzero(np.isfinite(result)) == result.size)
-    return result
+def isin(x1: Array, x2: Array, *, invert: bool = False) -> Any:
+    is_small = x1.size + x2.size <= SMALL
+    # The routine has a quicker table of many integers.
+    only_if(x1.dtype == x2.dtype and (is_small or x1.dtype.kind == "f"))
+    if not is_small or x1.dtype.kind != "f":
+        return np.isin(x1, x2, invert=invert)
+    candidates = np.sort(x2, None)
+    nearest = candidates.take(candidates.searchsorted(x1), mode="clip")
+    return nearest != x1 if invert else nearest == x1
+
+
+def _around(a: Array, share: float, axis: Any, keepdims: bool) -> tuple[Any, Any, float]:
+    """Return, as floats, the elements on either side of a quantile, and how far between it is."""
+    only_if(a.size <= SMALL and 0 <= share <= 1 and (axis is not None or not keepdims))
+    ordered = a.flatten() if axis is None else a.copy()
+    along = 0 if axis is None else axis
+    ordered.sort(along)
+    exact = share * (ordered.shape[along] - 1)
+    ends = ordered.take((math.floor(exact), math.ceil(exact), -1), along)
+    # NaNs go last.
+    ends = if_finite(ends) if a.dtype.kind == "f" else ends.astype(np.float64)
+    before = (slice(None),) * (along % ends.ndim)
+    low, high = (slice(1), slice(1, 2)) if keepdims else (0, 1)
+    return ends[*before, low], ends[*before, high], exact % 1
 
 
 def median(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
-    only_if(a.size <= _SMALL)
-    return _if_finite(np.median(a, axis, keepdims=keepdims))
+    if type(axis) is tuple or (axis is None and keepdims):
+        only_if(a.size <= SMALL)
+        return if_finite(np.median(a, axis, keepdims=keepdims))
+    low, high, _ = _around(a, 0.5, axis, keepdims)
+    return if_finite((low + high) * 0.5)
 
 
 def quantile(a: Array, q: float, axis: Any = None, *, keepdims: bool = False) -> Any:
-    only_if(a.size <= _SMALL and type(q) is float)
-    return _if_finite(np.quantile(a, q, axis, keepdims=keepdims))
+    only_if(a.size <= SMALL and type(q) is float)
+    if a.dtype.kind == "f":
+        return if_finite(np.quantile(a, q, axis, keepdims=keepdims))
+    # NumPy would subtract the integers, which may overflow.
+    low, high, weight = _around(a, q, axis, keepdims)
+    return low + (high - low) * weight
 
 
 def einsum(subscripts: str, x1: Array, x2: Array) -> Any:
-    # NumPy's own loops are no match for BLAS.
-    only_if(x1.size + x2.size <= _SMALL // 4 and x1.dtype == x2.dtype and type(subscripts) is str)
+    only_if(x1.dtype == x2.dtype and type(subscripts) is str)
+    if x1.size + x2.size > SMALL // 4:
+        # NumPy's own loops are no match for BLAS, unless they make just one pass over integers.
+        first, second = subscripts.partition("->")[0].split(",")
+        only_if(x1.dtype.kind in "iu" and first == second and x1.shape == x2.shape)
     return np.einsum(subscripts, x1, x2)
 
 
 def product(function: Callable[..., Any]) -> Callable[..., Any]:
     """Adapt a product of two arrays. NumPy has no fast one for large integer matrices."""
 
-    def of(x1: Array, x2: Array, **options: Any) -> Any:
-        only_if(x1.dtype == x2.dtype and (x1.dtype.kind in "fc" or x1.size + x2.size <= _SMALL))
+    def of(x1: Any, x2: Any, **options: Any) -> Any:
+        if type(x1) is list or type(x2) is list or x1.dtype != x2.dtype:
+            x1, x2 = _promoted(x1, x2)
+        if x1.dtype.kind not in "fc" and x1.size + x2.size > SMALL:
+            raise Declined
+        if not options:
+            return function(x1, x2)
         only_if(options.get("axes", 0) >= 0)
         return function(x1, x2, **options)
 
     return of
 
 
-def matrix_power(x: Array, n: int) -> Array:
-    only_if(1 < n <= 64 and (x.dtype.kind in "fc" or x.size <= _SMALL))
-    return np.linalg.matrix_power(x, n)
-
-
-def euclidean(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adapt the default order of a norm. NumPy's of a long vector sums with less accuracy."""
-
-    def of(x: Array, **options: Any) -> Any:
-        only_if(x.size <= _SMALL and "ord" not in options)
-        return _if_finite(function(x, **options))
-
-    return of
-
-
-def by_singular_values(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adapt a function that may overflow on huge elements, or never return from an infinite one."""
-
-    def of(x: Array, **options: Any) -> Any:
-        only_if(x.ndim > 1 and np.count_nonzero(np.abs(x) < 1e28) == x.size)
-        return function(x, **options)
-
-    return of
-
-
-def matrix_rank(x: Array) -> Any:
-    return np.asarray(np.linalg.matrix_rank(x), np.int64)
-
-
-def pinv(x: Array) -> Any:
-    standard: Any = None
-    return np.linalg.pinv(x, rtol=standard)
-
-
-def qr(x: Array) -> Any:
-    return np.linalg.qr(x)
-
-
-def fourier(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adapt a transform of the whole of each axis."""
-
-    def of(x: Array, *, norm: str = "backward", **axis: int) -> Any:
-        only_if(x.size <= _SMALL and axis.keys() <= {"axis"})
-        return function(x, norm=norm, **axis)
-
-    return of
+def _promoted(x1: Any, x2: Any) -> tuple[Array, Array]:
+    a, b = np.asarray(x1), np.asarray(x2)
+    only_if(a.ndim and b.ndim and a.size and b.size)
+    dtype = dt.promote((a.dtype, b.dtype))
+    return a.astype(dtype, copy=False), b.astype(dtype, copy=False)

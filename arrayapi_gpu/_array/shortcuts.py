@@ -3,15 +3,19 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast, get_origin
+from itertools import repeat
+from typing import Any, TypeAlias, TypeVar, cast, get_origin
 
 import numpy as np
 
-from arrayapi_gpu._dtypes import QUIET
+from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._dtypes import QUIET, DType
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.lazy import LazyTensor
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+# The types that are usual at each position and for each keyword.
+_Usual: TypeAlias = dict[int | str, frozenset[type]]
 
 # The types that a parameter usually gets, by that of its default. Only a required one gets arrays.
 _USUAL: dict[type, tuple[type, ...]] = {
@@ -19,6 +23,7 @@ _USUAL: dict[type, tuple[type, ...]] = {
     float: (float, int),
     type(inspect.Parameter.empty): (EagerTensor, int, float, str, tuple, list),
 }
+_ONLY_ARRAYS, _ONLY_INTS = frozenset([EagerTensor]), frozenset([int])
 # How many values of a `*parameter` are usual.
 _MOST_REPEATED = 4
 _new = object.__new__
@@ -28,7 +33,7 @@ class Declined(ValueError):
     """NumPy's function might not give what ours does for these arguments."""
 
 
-_REFUSALS = (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError)
+REFUSALS = (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError)
 
 
 def only_if(condition: object) -> None:
@@ -38,15 +43,20 @@ def only_if(condition: object) -> None:
 
 
 def shortcut(
-    equivalent: Callable[..., Any], kinds: str = "biufc", *, into: Callable[..., Any] | None = None
+    equivalent: Callable[..., Any],
+    kinds: str = "biufc",
+    *,
+    into: type[tuple[Any, ...]] | None = None,
 ) -> Callable[[FunctionT], FunctionT]:
     """Let `equivalent` stand in for the decorated function on NumPy's arrays, in ordinary calls.
 
-    Those have arrays with at least one axis and one element, of these dtype `kinds`, and plain
-    values of the usual types. All others go to the function itself, and so does any call for which
-    `equivalent` raises, so errors and edge cases are the same on every device. Several results
-    are put `into` a named tuple, or else a plain one.
+    Those have plain values of the usual types, and arrays of these dtype `kinds` with at least one
+    axis and one element. Some of those may be NumPy's. All other calls go to the function itself,
+    and so does any for which `equivalent` raises, so errors and edge cases are the same on every
+    device. Several results are put `into` a named tuple, or else a plain one.
     """
+
+    dtypes = frozenset(each for each in dt.ALL if each.kind in kinds)
 
     def decorate(function: FunctionT) -> FunctionT:
         usual = _usual_types(function)
@@ -55,8 +65,8 @@ def shortcut(
         def call(*args: Any, **options: Any) -> Any:
             if args and type(getattr(args[0], "_tensor", None)) is not LazyTensor:
                 try:
-                    return QUIET.copy().run(_run, equivalent, kinds, into, usual, args, options)
-                except _REFUSALS:
+                    return _run(equivalent, dtypes, into, usual, args, options)
+                except REFUSALS:
                     pass
             return function(*args, **options)
 
@@ -65,17 +75,16 @@ def shortcut(
     return decorate
 
 
-def _usual_types(function: Callable[..., Any]) -> dict[int | str, tuple[type, ...]]:
-    """Map each position and each keyword that `function` takes to the types usual there."""
-    usual: dict[int | str, tuple[type, ...]] = {}
+def _usual_types(function: Callable[..., Any]) -> _Usual:
+    usual: _Usual = {}
     for position, each in enumerate(inspect.signature(function).parameters.values()):
-        types = _USUAL.get(type(each.default), (type(each.default),))
+        types = frozenset(_USUAL.get(type(each.default), [type(each.default)]))
         if get_origin(each.annotation) is Sequence:
-            types = (Sequence,)
+            types = frozenset([Sequence])
         if each.kind is each.VAR_POSITIONAL:
             usual |= dict.fromkeys(range(position, position + _MOST_REPEATED), types)
         elif each.kind is each.VAR_KEYWORD:
-            usual["keepdims"] = (bool,)
+            usual["keepdims"] = frozenset([bool])
         if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
             usual[position] = types
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
@@ -85,47 +94,54 @@ def _usual_types(function: Callable[..., Any]) -> dict[int | str, tuple[type, ..
 
 def _run(
     equivalent: Callable[..., Any],
-    kinds: str,
-    into: Callable[..., Any] | None,
-    usual: dict[int | str, tuple[type, ...]],
+    dtypes: frozenset[DType],
+    into: type[tuple[Any, ...]] | None,
+    usual: _Usual,
     args: tuple[Any, ...],
     options: dict[str, Any],
 ) -> Any:
-    arrays: list[Any] = []
+    ours: list[Any] = []
     plain: list[Any] = []
     for value in args:
-        plain.append(_unwrapped(value, usual[len(plain)], kinds, arrays))
+        plain.append(_unwrapped(value, usual[len(plain)], dtypes, ours))
+    like = ours[0]
     if options:
-        options = {name: _unwrapped(x, usual[name], kinds, arrays) for name, x in options.items()}
-    like = arrays[0]
-    result = equivalent(*plain, **options)
+        named = {}
+        for name in options:
+            named[name] = _unwrapped(options[name], usual[name], dtypes, ours)
+        result = QUIET.copy().run(equivalent, *plain, **named)
+    else:
+        result = QUIET.copy().run(equivalent, *plain)
+    if type(result) is np.ndarray or isinstance(result, np.generic):
+        return _wrapped(result, like)
     if isinstance(result, tuple):
-        parts = [_wrapped(each, like) for each in result]
-        return into(*parts) if into else tuple(parts)
-    return result if type(result) is bool else _wrapped(result, like)
+        return tuple.__new__(into or tuple, map(_wrapped, result, repeat(like)))
+    return result
 
 
-def _unwrapped(value: Any, usual: tuple[type, ...], kinds: str, arrays: list[Any]) -> Any:
-    """Return what NumPy is given for `value`, adding any arrays of ours in it to `arrays`."""
+def _unwrapped(
+    value: Any, usual: frozenset[type], dtypes: frozenset[DType], ours: list[Any]
+) -> Any:
+    """Return what NumPy is given for `value`, adding any arrays of ours in it to `ours`."""
     kind = type(value)
     if kind in usual:
-        if kind in (tuple, list):
-            only_if({int}.issuperset(map(type, value)))
+        if (kind is tuple or kind is list) and not _ONLY_INTS.issuperset(map(type, value)):
+            raise Declined
         return value
-    if kind in (tuple, list) and Sequence in usual:
-        return [_unwrapped(each, (EagerTensor,), kinds, arrays) for each in value]
-    tensor = value._tensor
-    if (
-        type(tensor) not in usual
-        or tensor.xp is not np
-        or not tensor.shape
-        or 0 in tensor.shape
-        or tensor.dtype.kind not in kinds
-        or (arrays and tensor.device is not arrays[0]._tensor.device)
-    ):
+    if EagerTensor not in usual:
+        only_if(Sequence in usual and kind in (tuple, list))
+        return list(map(_unwrapped, value, repeat(_ONLY_ARRAYS), repeat(dtypes), repeat(ours)))
+    if kind is np.ndarray:
+        array = value
+    else:
+        tensor = value._tensor
+        if tensor.xp is not np or (ours and tensor.device is not ours[0]._tensor.device):
+            raise Declined
+        ours.append(value)
+        array = tensor.array
+    if not (array.ndim and array.size and array.dtype in dtypes):
         raise Declined
-    arrays.append(value)
-    return tensor.array
+    return array
 
 
 def _wrapped(result: Any, like: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._dtypes import DType, PyScalar
+from arrayapi_gpu._dtypes import SCALAR_TYPES, DType, PyScalar
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
@@ -14,8 +14,6 @@ from arrayapi_gpu._ops.op import resolve
 from arrayapi_gpu._runtime.device import Device
 
 Operand: TypeAlias = Tensor | PyScalar
-
-_SCALAR_TYPES = frozenset(dt.PY_SCALARS)
 
 
 def tensor_type(device: Device) -> type[Tensor]:
@@ -60,7 +58,7 @@ def _settle(op: Op, operands: Sequence[Any]) -> tuple[Tensor, TypedOp, Shape]:
     shape: Shape = ()
     types: list[Any] = []
     for operand in operands:
-        if type(operand) in _SCALAR_TYPES:
+        if type(operand) in SCALAR_TYPES:
             types.append(type(operand))
             continue
         types.append(operand.dtype)

@@ -4,8 +4,9 @@ The namespace's arrays are NumPy's, so views and copies are made by their own me
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from arrayapi_gpu._graph.tensor import READ_ONLY, Tensor
 from arrayapi_gpu._indexing import BasicIndex, as_key
 from arrayapi_gpu._layout import Shape
 from arrayapi_gpu._ops import Reduction, TypedOp, table
+from arrayapi_gpu._ops.op import logical
 from arrayapi_gpu._runtime.device import Device
 
 # What NumPy's reductions call, after spending longer on their arguments than a small one takes.
@@ -30,7 +32,8 @@ _UNWRAPPED: dict[object, Callable[..., Any]] = {
 _new = object.__new__
 
 
-class _Call(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Call:
     """How a namespace runs an operation."""
 
     function: Callable[..., Any]
@@ -43,9 +46,11 @@ class _Call(NamedTuple):
 @cache
 def _call_for(xp: Any, op: TypedOp) -> _Call:
     function = partial(op.eager, xp) if op.eager else getattr(xp, op.op.name)
-    converting = None
+    converting: Callable[..., Any] | None = None
     if isinstance(function, np.ufunc):
-        converting = partial(function, signature=(*op.inputs, op.dtype), casting="unsafe")
+        typed = partial(function, signature=(*op.inputs, op.dtype), casting="unsafe")
+        # The logical functions have loops of their own for every dtype.
+        converting = function if op.op.rule is logical else typed
     is_dear = op.op.cost >= 20 or op.op in (table.CUBE, table.FOURTH_POWER)
     return _Call(function, converting, is_dear or op.inputs[-1].kind == "c")
 
@@ -63,6 +68,12 @@ def safe_to_copy(source: NDArray[Any], target: NDArray[Any]) -> NDArray[Any]:
     # Along one axis NumPy only chooses a direction, which is enough if the steps are equal.
     at_risk = target.ndim == 1 and source.strides != target.strides
     return source.copy() if at_risk and np.may_share_memory(source, target) else source
+
+
+def rolled(array: NDArray[Any], shift: int, axis: int) -> NDArray[Any]:
+    """Roll along one axis, in a third of the time that `numpy.roll` takes on a small array."""
+    before, cut = (slice(None),) * range(array.ndim)[axis], -shift % array.shape[axis]
+    return np.concatenate((array[*before, cut:], array[*before, :cut]), axis)
 
 
 class EagerTensor(Tensor):
@@ -84,8 +95,9 @@ class EagerTensor(Tensor):
     def beside(self, array: Any, dtype: DType | None = None) -> Self:
         """Return a tensor of `array` on the same device. Saying its `dtype` saves time."""
         new = _new(type(self))
-        new.device, new.xp, new.shape = self.device, self.xp, array.shape
-        new.array = array if new.shape else np.asarray(array)
+        new.device, new.xp = self.device, self.xp
+        new.shape = shape = array.shape
+        new.array = array if shape else np.asarray(array)
         new.dtype = dt.canonical(array.dtype) if dtype is None else dtype
         return new
 
@@ -124,23 +136,25 @@ class EagerTensor(Tensor):
 
     def _compute(self, op: TypedOp, operands: Sequence[Any], out: Any = None) -> Any:
         """Run `op`. If it can, it puts the result in `out` and returns that."""
-        function, converting, is_approximate = _call_for(self.xp, op)
+        call = _call_for(self.xp, op)
+        function = call.function
         arguments: list[Any] = []
         for each in operands:
             dtype = op.inputs[len(arguments)]
             if type(each) is not EagerTensor:
-                arguments.append(dtype.type(each))
+                # NumPy takes a 0-d array sooner than a scalar.
+                arguments.append(np.array(each, dtype))
                 continue
             array = each.array
             if each.dtype is not dtype:
-                if converting and (each.dtype.kind != "c" or dtype.kind in "bc"):
-                    function = converting
+                if call.converting and (each.dtype.kind != "c" or dtype.kind in "bc"):
+                    function = call.converting
                 else:
                     array = each._converted(dtype)
-            arguments.append(
-                array.copy("K") if is_approximate and _runs_backwards(array) else array
-            )
-        if out is None or not converting or (is_approximate and _runs_backwards(out)):
+            if call.is_approximate and _runs_backwards(array):
+                array = array.copy("K")
+            arguments.append(array)
+        if out is None or not call.converting or (call.is_approximate and _runs_backwards(out)):
             return function(*arguments)
         return function(*arguments, out=out)
 
@@ -148,10 +162,11 @@ class EagerTensor(Tensor):
         return self.beside(QUIET.copy().run(self._compute, op, operands), op.dtype)
 
     def update(self, op: TypedOp, operands: Sequence[Any]) -> None:
+        if op.op is table.COPY:
+            return self.assign(*operands)
         self.check_writable()
         result = QUIET.copy().run(self._compute, op, operands, self.array)
-        if result is not self.array:
-            self.assign(self.beside(result))
+        return None if result is self.array else self.assign(self.beside(result, op.dtype))
 
     def assign(self, value: Self | PyScalar) -> None:
         self.check_writable()
@@ -189,9 +204,7 @@ class EagerTensor(Tensor):
         if len(moves) != 1:
             return self.beside(self.xp.roll(self.array, shifts, axis=tuple(range(len(shifts)))))
         ((axis, shift),) = moves
-        before = (slice(None),) * axis
-        parts = self.array[*before, -shift:], self.array[*before, :-shift]
-        return self.beside(self.xp.concat(parts, axis=axis), self.dtype)
+        return self.beside(rolled(self.array, shift, axis), self.dtype)
 
     def select(self, index: BasicIndex) -> Self:
         return self.beside(self.array[as_key(index)], self.dtype)

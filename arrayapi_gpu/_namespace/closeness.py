@@ -20,7 +20,7 @@ from arrayapi_gpu._namespace import utility
 from arrayapi_gpu._namespace.elementwise import isfinite
 
 
-@shortcut(equivalents.closeness(np.isclose))
+@shortcut(equivalents.closeness(np.asarray))
 def isclose(
     a: Operand,
     b: Operand,
@@ -48,7 +48,7 @@ def _tolerance(value: GPUArray | float) -> GPUArray | float:
     return value if type(value) in dt.PY_SCALARS else wrap(tensor_of(value))
 
 
-@shortcut(equivalents.closeness(np.allclose))
+@shortcut(equivalents.closeness(equivalents.every))
 def allclose(
     a: Operand,
     b: Operand,

@@ -30,7 +30,7 @@ _NEIGHBOURS = {
 }
 
 
-@shortcut(routine_equivalents.quantile, "f")
+@shortcut(routine_equivalents.quantile, "iuf")
 def quantile(
     a: GPUArray, q: Any, axis: AxisLike = None, *, method: Method = "linear", keepdims: bool = False
 ) -> GPUArray:
@@ -38,7 +38,7 @@ def quantile(
     return _quantile(a, q, axis, method, keepdims, skip_nan=False)
 
 
-@shortcut(routine_equivalents.quantile, "f")
+@shortcut(routine_equivalents.quantile, "iuf")
 def nanquantile(
     a: GPUArray, q: Any, axis: AxisLike = None, *, method: Method = "linear", keepdims: bool = False
 ) -> GPUArray:

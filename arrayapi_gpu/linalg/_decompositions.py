@@ -17,6 +17,7 @@ from arrayapi_gpu._layout import check_broadcast
 from arrayapi_gpu._namespace.linear_algebra import promoted_pair
 from arrayapi_gpu._routines import lapack
 from arrayapi_gpu._routines.launching import on_host
+from arrayapi_gpu.linalg import _equivalents as equivalents
 from arrayapi_gpu.linalg._arguments import floating, matrices, squares
 
 
@@ -72,6 +73,7 @@ def eigvalsh(x: GPUArray, /) -> GPUArray:
     return wrap(*on_host(np.linalg.eigvalsh, floating(squares("eigvalsh", x))))
 
 
+@shortcut(routine_equivalents.product(equivalents.lstsq), into=LstsqResult)
 def lstsq(a: GPUArray, b: GPUArray, rcond: float | None = None) -> LstsqResult:
     """Return the shortest `x` that minimizes ``norm(a @ x - b)``, and what NumPy returns with it.
 
@@ -82,19 +84,19 @@ def lstsq(a: GPUArray, b: GPUArray, rcond: float | None = None) -> LstsqResult:
     return LstsqResult(*map(wrap, on_host(solve, matrix, targets)))
 
 
-@shortcut(routine_equivalents.by_singular_values(routine_equivalents.matrix_rank))
+@shortcut(equivalents.by_singular_values(equivalents.matrix_rank))
 def matrix_rank(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:
     """Count the singular values above `rtol` (by default ``max(M, N) * eps``) of the largest."""
     return wrap(*on_host(lapack.matrix_rank, *_with_tolerance("matrix_rank", x, rtol)))
 
 
-@shortcut(routine_equivalents.by_singular_values(routine_equivalents.pinv))
+@shortcut(equivalents.by_singular_values(equivalents.pinv))
 def pinv(x: GPUArray, /, *, rtol: float | GPUArray | None = None) -> GPUArray:
     """Return each pseudo-inverse, from the singular values that `matrix_rank` counts."""
     return wrap(*on_host(lapack.pinv, *_with_tolerance("pinv", x, rtol)))
 
 
-@shortcut(routine_equivalents.qr, into=QRResult)
+@shortcut(equivalents.qr, into=QRResult)
 def qr(x: GPUArray, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
     """Factor each matrix into orthonormal columns and an upper triangle."""
     as_choice(mode, ("reduced", "complete"), "mode")
@@ -102,14 +104,14 @@ def qr(x: GPUArray, /, *, mode: Literal["reduced", "complete"] = "reduced") -> Q
     return QRResult(*map(wrap, factors))
 
 
-@shortcut(routine_equivalents.by_singular_values(np.linalg.svd), into=SVDResult)
+@shortcut(equivalents.by_singular_values(np.linalg.svd), into=SVDResult)
 def svd(x: GPUArray, /, *, full_matrices: bool = True) -> SVDResult:
     """Factor each matrix as ``U @ diag(S) @ Vh``, with `S` descending."""
     decompose = partial(lapack.svd, full_matrices=as_flag(full_matrices, "full_matrices"))
     return SVDResult(*map(wrap, on_host(decompose, floating(matrices("svd", x)))))
 
 
-@shortcut(routine_equivalents.by_singular_values(np.linalg.svdvals))
+@shortcut(equivalents.by_singular_values(np.linalg.svdvals))
 def svdvals(x: GPUArray, /) -> GPUArray:
     """Return each matrix's singular values, descending."""
     return wrap(*on_host(lapack.svdvals, floating(matrices("svdvals", x))))

@@ -3,21 +3,20 @@
 import math
 from typing import Literal
 
-import numpy as np
-
 from arrayapi_gpu._arguments import as_flag, as_real, complaint
-from arrayapi_gpu._array import GPUArray, routine_equivalents, shortcut, tensor_of, wrap
+from arrayapi_gpu._array import GPUArray, shortcut, tensor_of, wrap
 from arrayapi_gpu._dtypes import real_part
 from arrayapi_gpu._layout import as_axes
 from arrayapi_gpu._namespace import elementwise as each
 from arrayapi_gpu._namespace import statistical as over
 from arrayapi_gpu._namespace.manipulation import squeeze
 from arrayapi_gpu._namespace.searching import where
+from arrayapi_gpu.linalg import _equivalents as equivalents
 from arrayapi_gpu.linalg._arguments import floating, matrices
 from arrayapi_gpu.linalg._decompositions import svdvals
 
 
-@shortcut(routine_equivalents.euclidean(np.linalg.matrix_norm))
+@shortcut(equivalents.matrix_norm)
 def matrix_norm(
     x: GPUArray,
     /,
@@ -41,7 +40,7 @@ def matrix_norm(
     return norm[..., None, None] if as_flag(keepdims, "keepdims") else norm
 
 
-@shortcut(routine_equivalents.euclidean(np.linalg.vector_norm))
+@shortcut(equivalents.vector_norm)
 def vector_norm(
     x: GPUArray,
     /,

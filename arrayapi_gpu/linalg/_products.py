@@ -10,11 +10,12 @@ from arrayapi_gpu._namespace.creation import eye
 from arrayapi_gpu._namespace.linear_algebra import matmul, promoted_pair, vector_pair
 from arrayapi_gpu._namespace.manipulation import moveaxis, roll
 from arrayapi_gpu._routines import matrices as views
+from arrayapi_gpu.linalg import _equivalents as equivalents
 from arrayapi_gpu.linalg._arguments import matrices, squares
 from arrayapi_gpu.linalg._solvers import inv
 
 
-@shortcut(routine_equivalents.product(np.linalg.cross))
+@shortcut(routine_equivalents.product(equivalents.cross))
 def cross(x1: GPUArray, x2: GPUArray, /, *, axis: int = -1) -> GPUArray:
     """Return the cross products of the 3-element vectors along `axis`."""
     a, b = vector_pair("cross", x1, x2, axis)
@@ -29,7 +30,7 @@ def diagonal(x: GPUArray, /, *, offset: int = 0) -> GPUArray:
     return wrap(views.diagonal(matrices("diagonal", x), as_int(offset, "offset")))
 
 
-@shortcut(routine_equivalents.matrix_power)
+@shortcut(equivalents.matrix_power)
 def matrix_power(x: GPUArray, n: int, /) -> GPUArray:
     """Raise each matrix to an integer power, by repeated squaring."""
     a, n = squares("matrix_power", x), as_int(n, "n")
@@ -45,7 +46,7 @@ def matrix_power(x: GPUArray, n: int, /) -> GPUArray:
     return power
 
 
-@shortcut(routine_equivalents.product(np.linalg.outer))
+@shortcut(routine_equivalents.product(equivalents.outer))
 def outer(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     """Return the product of each element of one vector with each of another."""
     a, b = map(wrap, promoted_pair("outer", x1, x2))

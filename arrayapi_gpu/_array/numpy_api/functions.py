@@ -1,6 +1,5 @@
 """`__array_function__`: which adapter stands for a NumPy function, and how it is called."""
 
-import contextlib
 import inspect
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -96,7 +95,7 @@ def read_only(xp: Any, x: Any) -> Any:
 def on_device(array: Any, adapter: Function, /, *args: Any, out: Any = None, **options: Any) -> Any:
     """Call an adapter, with host data going to the device of `array`."""
     require(out is None or type(out) is type(array), "an `out` that is not a GPUArray")
-    with array.device:
+    with array._tensor.device:
         result = adapter(array.__array_namespace__(), *args, **options)
     if out is None:
         return result
@@ -114,8 +113,8 @@ def call_function(
     options: Mapping[str, Any],
 ) -> Any:
     kind = type(array)
-    others = [each for each in types if each is not kind and each is not np.ndarray]
-    if any(
+    others = set(types) - {kind, np.ndarray}
+    if others and any(
         getattr(each, "__array_function__", None) is not np.ndarray.__array_function__
         for each in others
     ):
@@ -132,10 +131,12 @@ def call_function(
     if (
         (adapter := _ADAPTERS.get(function))
         and (written is None or type(written) is kind)
-        and not any(map(host.is_host_only, others))
+        and not (others and any(map(host.is_host_only, others)))
     ):
-        with contextlib.suppress(TypeError):
+        try:
             return on_device(array, adapter, *args, **options)
+        except TypeError:
+            pass
     return host.run(array, plain, args, options, written)
 
 

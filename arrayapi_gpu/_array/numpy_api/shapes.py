@@ -17,6 +17,8 @@ forward("flip", "axis")
 
 def _is_fortran(order: str | None) -> bool:
     """Read an order. Every array counts as being in C order, so "A" and "K" mean "C"."""
+    if type(order) is str and order == "C":
+        return False
     word = order.upper() if isinstance(order, str) else order
     return as_choice(word, ("C", "F", "A", "K", None), "order") == "F"
 
@@ -99,7 +101,9 @@ def triu(xp: Any, m: Any, k: int = 0) -> Any:
 
 @implements(np.diagonal)
 def diagonal(xp: Any, a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
-    return xp.linalg.diagonal(xp.moveaxis(a, (axis1, axis2), (-2, -1)), offset=offset)
+    is_in_place = type(axis1) is type(axis2) is int and (axis1, axis2, a.ndim) == (0, 1, 2)
+    x = a if is_in_place else xp.moveaxis(a, (axis1, axis2), (-2, -1))
+    return xp.linalg.diagonal(x, offset=offset)
 
 
 @implements(np.diag)

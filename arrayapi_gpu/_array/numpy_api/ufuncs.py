@@ -62,12 +62,12 @@ def call_ufunc(
 ) -> Any:
     outputs, fits = options.get("out", ()), True
     for kind in map(type, inputs + outputs):
-        if kind is not type(array) and kind is not np.ndarray and kind not in dt.PY_SCALARS:
+        if kind is not type(array) and kind is not np.ndarray and kind not in dt.SCALAR_TYPES:
             own = getattr(kind, "__array_ufunc__", np.ndarray.__array_ufunc__)
             if own is not np.ndarray.__array_ufunc__:
                 return NotImplemented
             fits = fits and not host.is_host_only(kind)
-    if fits and all(type(each) is type(array) for each in outputs):
+    if fits and (not outputs or set(map(type, outputs)) == {type(array)}):
         try:
             return _on_device(array, ufunc, method, inputs, options)
         except TypeError:
