@@ -13,6 +13,7 @@ from arrayapi_gpu._layout import as_axis, as_shape
 from arrayapi_gpu._namespace import creation, elementwise, statistical
 from arrayapi_gpu._namespace.manipulation import moveaxis
 from arrayapi_gpu._namespace.medians import median
+from arrayapi_gpu._routines import borders
 
 
 def _constant(line: GPUArray, known: int, value: complex) -> None:
@@ -80,6 +81,7 @@ _MODES = {
     "wrap": _Mode(_wrap),
 }
 _NUMERIC = ("constant_values", "end_values", "pad_width")
+_PLAIN = (bool, int, float, complex, str, type(None))
 
 
 @shortcut(equivalents.pad)
@@ -116,6 +118,10 @@ def pad(
     shape = as_shape([n + sum(pair) for pair, n in zip(widths, x.shape, strict=True)])
     result = creation.empty(shape, dtype=x.dtype, device=x.device)
     result[*inside, ...] = x
+    is_plain = mode in borders.MODES and type(setting) in _PLAIN and setting != "odd"
+    if is_plain and borders.are_thin(x._tensor, widths):
+        borders.fill(result._tensor, widths, mode, settings[0][0] if fill is _constant else 0)
+        return result
     for axis, ((before, after), known) in enumerate(zip(widths, x.shape, strict=True)):
         if known == 0 and before + after and fill is not _constant:
             raise ValueError(f"pad: mode {mode!r} cannot extend axis {axis}, which is empty")
@@ -128,6 +134,8 @@ def pad(
 
 
 def _pairs(values: Any, ndim: int, name: str) -> list[list[Any]]:
+    if type(values) is int or (name not in _NUMERIC and type(values) in _PLAIN):
+        return [[values, values]] * ndim
     array = host_array(values)
     if name in _NUMERIC and array.dtype.kind not in "biufc":
         raise TypeError(complaint(values, name, "numbers"))
