@@ -304,7 +304,7 @@ def test_one_bad_position_among_many(each_schedule, bad):
             xp.take_along_axis(x[:, 0], xp.asarray(index), axis=0)
     index[place] = -1
     assert_same(x[xp.asarray(index)], source[index])
-    with pytest.raises(IndexError, match=f"index {2**64 - 50} is out"):
+    with pytest.raises(IndexError, match=f"index {2**64 - 1} is out"):
         xp.take(x[:, 0], xp.asarray(index.astype(np.uint64)))
     with pytest.raises(IndexError, match="with size 0"):
         xp.take(x[:0, 0], xp.asarray(index))

@@ -361,3 +361,16 @@ def test_a_large_complex_matrix_and_a_vector(best_device):
     x = xp.asarray(matrix)
     for product in (lambda m: m @ m[3], lambda m: m[:, 2] @ m, lambda m: m.T[1:] @ (m[:, 0] * 2)):
         np.testing.assert_array_equal(product(x), product(matrix), strict=True)
+
+
+def test_products_with_memory_that_others_can_reach(shared_device):
+    rng = np.random.default_rng(0)
+    matrix, line = (rng.integers(-9, 9, shape).astype(float) for shape in ((500, 400), 400))
+    expected, on_device = matrix @ line, xp.asarray(line, copy=True)
+    shared = xp.asarray(matrix, copy=False)
+    results = [matrix @ on_device, xp.matmul(on_device, matrix.T), shared @ on_device]
+    results += [xp.vecdot(matrix, on_device), xp.tensordot(matrix, on_device, axes=1)]
+    matrix[...] = 0
+    for result in results:
+        assert result.device is shared_device
+        np.testing.assert_array_equal(result, expected, strict=True)

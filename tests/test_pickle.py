@@ -55,3 +55,21 @@ def test_float64_is_never_narrowed(single_device):
 def test_a_later_format_is_refused():
     with pytest.raises(ValueError, match="format 2"):
         pickle.loads(stored(2, "host", None))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_large_arrays_are_read_where_they_are(shared_device, dtype):
+    source = (np.arange(700 * 600) % 251).astype(dtype).reshape(700, 600)
+    x = xp.asarray(source, copy=True)
+    for view in (lambda a: a, lambda a: a.T, lambda a: a[::-1, 1::2], lambda a: (a + 1)[300:]):
+        assert view(x).tolist() == view(source).tolist()
+        for order in "CF":
+            assert view(x).tobytes(order) == view(source).tobytes(order)
+        pickles = [pickle.dumps(view(x), protocol) for protocol in (4, 5)]
+        expected = view(source).copy()
+        x += 1
+        source += 1
+        for copy in map(pickle.loads, pickles):
+            assert_array_equal(copy, expected, strict=True)
+            copy[...] = 0
+    assert_array_equal(x, source)

@@ -8,13 +8,10 @@ from numpy.typing import NDArray
 
 from arrayapi_gpu._array import scalar_guard
 from arrayapi_gpu._array.scalar_guard import Origin
-from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_ints
-from arrayapi_gpu._routines.partition import is_cpu
-
-# From this many elements on, reading a CPU's memory in place is quicker than a second copy.
-_WORTH_BORROWING = 1 << 18
+from arrayapi_gpu._routines.launching import read_in_place
+from arrayapi_gpu._routines.transfer import is_worth_lending, quick_to_walk
 
 
 class Values:
@@ -36,17 +33,15 @@ class Values:
 
     def tolist(self) -> Any:
         """Return the elements as nested lists of Python numbers, in one transfer."""
-        return self._fetch().tolist()
+        if not is_worth_lending(self._tensor):
+            return self._fetch().tolist()
+        return read_in_place(np.ndarray.tolist, self._tensor)
 
     def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
         """Return the elements' bytes."""
-        tensor, size = self._tensor, math.prod(self._tensor.shape)
-        if size < _WORTH_BORROWING or not is_cpu(tensor.device):
+        if not is_worth_lending(self._tensor):
             return self._fetch().tobytes(order)
-        if isinstance(tensor, LazyTensor) and size < math.prod(tensor.storage.shape):
-            # Borrowing a view would compute all of its base.
-            tensor = tensor.astype(tensor.dtype)
-        return tensor.to_host(share=True).tobytes(order)
+        return read_in_place(lambda array: array.tobytes(order), quick_to_walk(self._tensor))
 
     def item(self, *position: SupportsIndex | tuple[SupportsIndex, ...]) -> Any:
         """Return the only element as a Python number, or the one at a flat or a full position."""

@@ -10,10 +10,12 @@ from arrayapi_gpu._arguments import as_int, complaint
 from arrayapi_gpu._array import GPUArray, operands, routine_equivalents, shortcut, tensor_of, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.dispatch import in_dtype
+from arrayapi_gpu._graph.planning.terms import TINY_EXTENT
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axes, as_axis, as_shape
 from arrayapi_gpu._namespace.manipulation import moveaxis
 from arrayapi_gpu._routines import matmul as products
+from arrayapi_gpu._routines import transfer
 
 
 def promoted_pair(name: str, x1: GPUArray, x2: GPUArray) -> tuple[Tensor, Tensor]:
@@ -28,6 +30,16 @@ def promoted_pair(name: str, x1: GPUArray, x2: GPUArray) -> tuple[Tensor, Tensor
     return in_dtype(a, dtype), in_dtype(b, dtype)
 
 
+def _lent(x: GPUArray, other: GPUArray) -> GPUArray:
+    """Spare a NumPy array that BLAS is to multiply by `other` its copy to the device."""
+    host: object = x
+    if type(host) is not np.ndarray or type(other) is not GPUArray or host.dtype != other.dtype:
+        return x
+    if products.has_blas(other.device, other.dtype) and min(host.shape, default=0) > TINY_EXTENT:
+        return wrap(transfer.borrow(host, other.device, other.dtype))
+    return x
+
+
 def vector_pair(name: str, x1: GPUArray, x2: GPUArray, axis: int) -> tuple[GPUArray, GPUArray]:
     """Promote two arrays, and move to the end their `axis`, which is never broadcast."""
     a, b = map(wrap, promoted_pair(name, x1, x2))
@@ -40,7 +52,7 @@ def vector_pair(name: str, x1: GPUArray, x2: GPUArray, axis: int) -> tuple[GPUAr
 @shortcut(routine_equivalents.product(np.matmul))
 def matmul(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     """Multiply stacks of matrices. A vector is a row on the left and a column on the right."""
-    a, b = promoted_pair("matmul", x1, x2)
+    a, b = promoted_pair("matmul", _lent(x1, x2), _lent(x2, x1))
     if not (a.shape and b.shape):
         raise ValueError(f"matmul needs at least 1 dimension, got shapes {a.shape} and {b.shape}")
     has_rows, has_columns = len(a.shape) > 1, len(b.shape) > 1
@@ -66,7 +78,7 @@ def tensordot(
     x1: GPUArray, x2: GPUArray, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
 ) -> GPUArray:
     """Sum products over pairs of axes: those listed, or `x1`'s last and `x2`'s first `axes`."""
-    a, b = promoted_pair("tensordot", x1, x2)
+    a, b = promoted_pair("tensordot", _lent(x1, x2), _lent(x2, x1))
     if not isinstance(axes, Sequence):
         if not 0 <= (count := as_int(axes, "axes")) <= min(len(a.shape), len(b.shape)):
             raise ValueError(f"tensordot cannot pair {count} axes of {a.shape} and {b.shape}")
@@ -95,4 +107,5 @@ def tensordot(
 @shortcut(routine_equivalents.product(np.vecdot))
 def vecdot(x1: GPUArray, x2: GPUArray, /, *, axis: int = -1) -> GPUArray:
     """Sum ``conj(x1) * x2`` along `axis`."""
-    return wrap(products.dot(*map(tensor_of, vector_pair("vecdot", x1, x2, axis))))
+    pair = vector_pair("vecdot", _lent(x1, x2), _lent(x2, x1), axis)
+    return wrap(products.dot(*map(tensor_of, pair)))

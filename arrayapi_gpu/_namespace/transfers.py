@@ -1,6 +1,5 @@
 """Functions beyond the standard, to move data between devices and the host."""
 
-import contextlib
 import copy
 import dataclasses
 from typing import Any, TypeVar
@@ -14,15 +13,11 @@ from arrayapi_gpu._array import GPUArray, Operand, wrap
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.eager import safe_to_copy
 from arrayapi_gpu._graph.lazy import LazyTensor
-from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import transfer
 from arrayapi_gpu._runtime.device import Device, DeviceLike
 
 T = TypeVar("T")
-
-# Borrowed memory is read before the call returns, and waiting takes as long as copying this much.
-_WORTH_BORROWING_BYTES = 1 << 20
 
 
 def asnumpy(x: Any, /) -> NDArray[Any]:
@@ -45,20 +40,12 @@ def copyto(dst: GPUArray | NDArray[Any], src: Operand, /) -> None:
     if isinstance(src, GPUArray) and src.device is not dst.device:
         src = asnumpy(src)
     if isinstance(src, np.ndarray):
-        return dispatch.assign(dst._tensor, _source(src, dst._tensor))
+        return dispatch.assign(dst._tensor, transfer.borrow(src, dst.device, dst.dtype))
     if isinstance(src, GPUArray):
         return dispatch.assign(dst._tensor, src._tensor)
     assert isinstance(src, int | float | complex)
     # As an operand, a Python number is refused if it is of a higher kind or out of range.
     return dispatch.update(dst._tensor, table.WHERE, True, src, dst._tensor)
-
-
-def _source(src: NDArray[Any], dst: Tensor) -> Tensor:
-    """Upload `src` in the dtype of `dst`. A CPU reads a large array where it is, saving a copy."""
-    if src.nbytes >= _WORTH_BORROWING_BYTES:
-        with contextlib.suppress(ValueError):
-            return transfer.upload(src, dst.device, dst.dtype, copy=False)
-    return transfer.upload(src, dst.device, dst.dtype)
 
 
 def _copy_to_host(dst: NDArray[Any], src: Any) -> None:

@@ -5,11 +5,11 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
-from arrayapi_gpu._graph.dispatch import apply, reduce, reshape
+from arrayapi_gpu._graph.dispatch import apply, reshape
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import table
-from arrayapi_gpu._routines.matmul import matmul
+from arrayapi_gpu._routines.matmul import matmul, total
 from arrayapi_gpu._routines.matrices import diagonal
 
 Labels: TypeAlias = tuple[str, ...]
@@ -76,7 +76,7 @@ def _badness(factors: Sequence[_Factor], output: Labels, *pair: int) -> tuple[bo
 def _summed(factor: _Factor, needed: Collection[str]) -> _Factor:
     tensor, labels = factor
     if axes := tuple(axis for axis, label in enumerate(labels) if label not in needed):
-        tensor = reduce(table.SUM, tensor, axes, False, tensor.dtype)
+        tensor = total(tensor, axes)
     return _Factor(tensor, tuple(label for label in labels if label in needed))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.dispatch import apply, full, reduce, reshape
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.planning.terms import TINY_EXTENT
@@ -17,6 +18,7 @@ from arrayapi_gpu._routines import matmul_kernels
 from arrayapi_gpu._routines.launching import into_host_memory, on_host
 from arrayapi_gpu._routines.matrices import transposed
 from arrayapi_gpu._routines.partition import is_cpu
+from arrayapi_gpu._runtime.device import Device
 
 # From this many multiplications on, two conversions cost less than NumPy's integer loop.
 _WORTH_CONVERTING = 1 << 15
@@ -26,10 +28,31 @@ _WORTH_WAITING = 1 << 18
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
     """Sum ``conj(a) * b`` over the last axis, of tensors with one dtype and device."""
-    if not isinstance(a, LazyTensor):
+    if not isinstance(a, LazyTensor) or _cannot_fuse(a, b):
         return on_host(np.vecdot, a, b)[0]
-    terms = apply(table.MULTIPLY, apply(table.CONJ, a) if a.dtype.kind == "c" else a, b)
-    return reduce(table.SUM, terms, (len(terms.shape) - 1,), False, a.dtype)
+    return _sum_of_products(apply(table.CONJ, a) if a.dtype.kind == "c" else a, b, -1)
+
+
+def _sum_of_products(a: Tensor, b: Tensor, axis: int) -> Tensor:
+    terms = apply(table.MULTIPLY, a, b)
+    return total(terms, (axis % len(terms.shape),))
+
+
+def total(terms: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """Sum in the terms' own dtype. Of booleans that is `any`, which may stop early."""
+    fold = table.ANY if terms.dtype is dt.bool_ else table.SUM
+    return reduce(fold, terms, axes, False, terms.dtype)
+
+
+def has_blas(device: Device, dtype: DType) -> bool:
+    return is_cpu(device) and dtype.kind in "fc"
+
+
+def _cannot_fuse(*factors: Tensor) -> bool:
+    """Whether BLAS had better run, since products of shared memory would be stored at once."""
+    first = factors[0]
+    is_shared = any(isinstance(each, LazyTensor) and each.is_shared for each in factors)
+    return is_shared and first.shape[-1] > TINY_EXTENT and has_blas(first.device, first.dtype)
 
 
 def matmul(a: Tensor, b: Tensor) -> Tensor:
@@ -53,17 +76,18 @@ def _product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
         converts = dtype.kind in "biu" and min(rows, depth, columns) > TINY_EXTENT
         worthwhile = converts and math.prod(shape) * depth >= _WORTH_CONVERTING
         return on_host(_exact_product if worthwhile else np.matmul, a, b)[0]
-    has_blas = is_cpu(a.device) and dtype.kind in "fc"
-    thin = 1 in (rows, columns) and not (has_blas and _blas_is_faster(a if rows > 1 else b))
-    if thin or depth <= TINY_EXTENT or (rows * columns <= TINY_EXTENT**2 and not has_blas):
+    blas = has_blas(a.device, dtype)
+    thin = 1 in (rows, columns) and not (
+        blas and (_cannot_fuse(a, b) or _blas_is_faster(a if rows > 1 else b))
+    )
+    if thin or depth <= TINY_EXTENT or (rows * columns <= TINY_EXTENT**2 and not blas):
         left, right = reshape(a, (*a.shape, 1)), reshape(b, (*b.shape[:-2], 1, depth, columns))
-        terms = apply(table.MULTIPLY, left, right)
-        return reduce(table.SUM, terms, (len(shape) - 1,), False, dtype)
+        return _sum_of_products(left, right, -2)
     if dtype is dt.bool_:
         # Counts may round, but never to zero.
         counts = _product(a.astype(dt.float32), b.astype(dt.float32), shape)
         return counts.astype(dtype)
-    if has_blas:
+    if blas:
         return into_host_memory(np.matmul, a, b, shape=shape, dtype=dtype)
     return matmul_kernels.product(a, b, shape[:-2])
 

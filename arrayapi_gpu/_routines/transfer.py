@@ -1,5 +1,7 @@
 """Getting data onto a device, and from one to another."""
 
+import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,18 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import complaint, host_array
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.dispatch import fit, full, require, tensor_type
+from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._routines.partition import is_cpu
 from arrayapi_gpu._runtime.device import Device
 
 _INERT = frozenset((np.ndarray, *dt.PY_SCALARS, *(dtype.type for dtype in dt.ALL)))
+# Borrowed memory is read before a call returns, and waiting takes as long as copying this much.
+_WORTH_BORROWING_BYTES = 1 << 20
+# From this size on, reading a CPU's memory in place is quicker than a copy.
+_WORTH_LENDING_BYTES = 1 << 16
+# Kernels gather narrower elements, and shorter rows, so much faster than NumPy that a copy pays.
+_WIDE_BYTES, _LONG_ROW = 4, 64
 
 
 def upload(
@@ -36,6 +46,14 @@ def upload(
     return tensor_type(device).from_host(device, array, share=copy is False or (eager and not copy))
 
 
+def borrow(array: NDArray[Any], device: Device, dtype: DType) -> Tensor:
+    """Upload an array that is to be read once. A CPU reads a large one where it is."""
+    if array.nbytes >= _WORTH_BORROWING_BYTES:
+        with suppress(ValueError):
+            return upload(array, device, dtype, copy=False)
+    return upload(array, device, dtype)
+
+
 def _fitted(device: Device, data: Any, dtype: DType | None, copy: bool | None) -> NDArray[Any]:
     """Make a NumPy array in a dtype that `device` has."""
     array = host_array(data, dtype, copy)
@@ -46,6 +64,22 @@ def _fitted(device: Device, data: Any, dtype: DType | None, copy: bool | None) -
     if dtype is None and isinstance(data, (float, complex, list, tuple, np.generic)):
         wanted = fit(wanted, device)
     return np.asarray(array, require(wanted, device), copy=copy)
+
+
+def is_worth_lending(x: Tensor) -> bool:
+    """Whether the host had better read `x` where it is than download it."""
+    return math.prod(x.shape) * x.dtype.itemsize >= _WORTH_LENDING_BYTES and is_cpu(x.device)
+
+
+def quick_to_walk(x: Tensor) -> Tensor:
+    """Return `x`, or a copy if NumPy would be slow to read it in C order."""
+    if not isinstance(x, LazyTensor) or x.base is None:
+        return x
+    steps = [abs(stride) for stride in x.layout.strides if stride]
+    in_rows = steps == sorted(steps, reverse=True) and x.shape[-1] >= _LONG_ROW
+    is_quick = x.layout.is_dense() or (in_rows and (x.dtype.itemsize >= _WIDE_BYTES or 1 in steps))
+    # Reading a view in place would compute all of its base.
+    return x if is_quick and x.base.node.stored else x.astype(x.dtype)
 
 
 def move(x: Tensor, device: Device) -> Tensor:
