@@ -3,6 +3,9 @@
 
 #define LANES $LANES
 #define INLINE static inline __attribute__((always_inline))
+// Several small functions compile sooner than one large one.
+#define APART static __attribute__((noinline))
+#define ROLLED _Pragma("clang loop vectorize(disable) unroll(disable)")
 #define LINE global
 #define EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < LANES; lane++)
 #define SHUFFLE __builtin_shufflevector
@@ -39,42 +42,47 @@ INLINE number times(number a, pair b) { return times_parts(a, (number)(b.x), (nu
 
 #include "butterflies.cl"
 
-// Taking the even and the odd elements of neighbours, once for each bit of LANES, transposes.
-#define EVEN(n) 4 * n, 4 * n + 1
-#define ODD(n) 4 * n + 2, 4 * n + 3
+// Exchanging the blocks beside the diagonal, once for each bit of LANES, transposes.
+#define BOTH_PARTS(n) 2 * (n), 2 * (n) + 1
+#define UPPER(n) BOTH_PARTS(n & bit ? LANES + n - bit : n)
+#define LOWER(n) BOTH_PARTS(n & bit ? LANES + n : (n + bit) % LANES)
+#define EXCHANGE(size) {                                           \
+    enum { bit = size };                                           \
+    EACH_LANE(k) if (!(k & bit)) {                                 \
+        const number a = v[k], b = v[k + bit];                     \
+        v[k] = SHUFFLE(a, b, EACH_PAIR(UPPER));                    \
+        v[k + bit] = SHUFFLE(a, b, EACH_PAIR(LOWER));              \
+    }                                                              \
+}
+
 INLINE void transpose(number *v) {
-    #pragma unroll
-    for (int bit = 1; bit < LANES; bit *= 2) {
-        number old[LANES];
-        EACH_LANE(lane) old[lane] = v[lane];
-        #pragma unroll
-        for (int k = 0; k < LANES / 2; k++) {
-            v[k] = SHUFFLE(old[2 * k], old[2 * k + 1], EACH_PAIR(EVEN));
-            v[k + LANES / 2] = SHUFFLE(old[2 * k], old[2 * k + 1], EACH_PAIR(ODD));
-        }
-    }
+    EXCHANGE(1)
+    EXCHANGE(2)
+#if LANES == 8
+    EXCHANGE(4)
+#endif
 }
 
 typedef union { number all; pair at[LANES]; } lanes_of;
 
 // For what does not fill a vector: `count` elements that are `step` apart.
-static __attribute__((noinline)) void load_some(
+APART void load_some(
     global number *to, global const element *from, long step, int count
 ) {
     *to = (number)(0);
-    #pragma clang loop vectorize(disable) unroll(disable)
+    ROLLED
     for (int lane = 0; lane < count; lane++) ((global lanes_of *)to)->at[lane] = from[lane * step];
 }
 
-static __attribute__((noinline)) void store_some(
+APART void store_some(
     global element *to, long step, int count, global const number *from, $R scale
 ) {
-    #pragma clang loop vectorize(disable) unroll(disable)
+    ROLLED
     for (int lane = 0; lane < count; lane++)
         to[lane * step] = ((global const lanes_of *)from)->at[lane] * scale;
 }
 
-INLINE void load_rows(global number *line, global const element *rows, int width, int count) {
+APART void load_rows(global number *line, global const element *rows, int width, int count) {
     int k = 0;
     for (; k + LANES <= width; k += LANES) {
         number v[LANES];
@@ -83,13 +91,13 @@ INLINE void load_rows(global number *line, global const element *rows, int width
         transpose(v);
         EACH_LANE(lane) line[k + lane] = v[lane];
     }
-    for (; k < width; k++) load_some(line + k, rows + k, width, count);
+    ROLLED for (; k < width; k++) load_some(line + k, rows + k, width, count);
 }
 
 // Where term `k` is. An inverse transform is a forward one with its terms in reverse order.
 #define PLACE(k) ((k) == size ? size : places[inverse && (k) ? size - (k) : (k)])
 
-INLINE void store_rows(
+APART void store_rows(
     global element *rows, int width, int count, global const number *line,
     global const short *places, int size, int inverse, $R scale
 ) {
@@ -100,26 +108,42 @@ INLINE void store_rows(
         transpose(v);
         EACH_LANE(lane) *(global unaligned *)(rows + lane * width + k) = v[lane];
     }
-    for (; k < width; k++) store_some(rows + k, width, count, line + PLACE(k), scale);
+    ROLLED for (; k < width; k++) store_some(rows + k, width, count, line + PLACE(k), scale);
 }
 
-// One stage, in place: each block of `line` becomes `radix` blocks.
+#if KERNEL_along_rows
+#define FETCH(address) __builtin_prefetch((void *)(address), 0, 2)
+#else
+#define FETCH(address)
+#endif
+
+// One stage, in place: each block of `line` becomes `radix` blocks. Meanwhile as much memory as
+// the line has is fetched from `ahead`, since a transform would otherwise leave memory idle.
 INLINE void split(
-    global number *line, const int radix, int size, int block, global const pair *roots
+    global number *line, const int radix, int size, int block, global const pair *roots,
+    size_t ahead
 ) {
+#define BUTTERFLY(k)                                                                     \
+    _Pragma("unroll") for (int j = 0; j < radix; j++, ahead += sizeof(number))           \
+        FETCH(ahead);                                                                    \
+    butterfly(first + k, radix, gap, k * blocks, size, roots)
     const int gap = block / radix, blocks = size / block;
     for (global number *first = line; first < line + size; first += block) {
-        butterfly(first, radix, gap, 0, size, roots);
-        for (int k = 1; k < gap; k++) {
+        BUTTERFLY(0);
+        ROLLED for (int k = 1; k < gap; k++) {
             __builtin_assume(k * blocks > 0);
-            butterfly(first + k, radix, gap, k * blocks, size, roots);
+            BUTTERFLY(k);
         }
     }
 }
 
-#define SPLIT(radix) case radix: split(line, radix, size, block, roots); break
+#define SPLIT(radix) case radix: split(line, radix, size, block, roots, ahead); break
 
-INLINE void transform(global number *line, int size, long radices, global const pair *roots) {
+// The first stage fetches the memory at `ahead`, and the second that at `later`.
+INLINE void transform(
+    global number *line, int size, long radices, global const pair *roots, size_t ahead,
+    size_t later
+) {
     for (int block = size; block > 1; block /= (int)(radices & 255), radices >>= 8) {
         switch (radices & 255) {
             SPLIT(2); SPLIT(4); SPLIT(8);
@@ -130,6 +154,8 @@ INLINE void transform(global number *line, int size, long radices, global const 
             SPLIT(7); SPLIT(11); SPLIT(13);
 #endif
         }
+        ahead = later;
+        later = (size_t)line;
     }
 }
 
@@ -166,13 +192,14 @@ KERNEL void along_rows(
         if (to_real) {
             line[0] = real_part(line[0]);
             line[size] = real_part(line[size]);
-            for (int k = 0; 2 * k <= size; k++)
+            ROLLED for (int k = 0; 2 * k <= size; k++)
                 mix_mirrored(line + k, line + size - k, factors[k] * (pair)(1, -1));
         }
-        transform(line, size, radices, roots);
+        transform(line, size, radices, roots, (size_t)(source + (row + LANES) * (size + to_real)),
+                  (size_t)(target + row * (size + from_real)));
         if (from_real) {
             line[size] = line[0];
-            for (int k = 0; 2 * k <= size; k++)
+            ROLLED for (int k = 0; 2 * k <= size; k++)
                 mix_mirrored(line + places[k], line + (k ? places[size - k] : size), factors[k]);
         }
         store_rows(target + row * (size + from_real), size + from_real, count, line, places, size,
@@ -207,7 +234,7 @@ KERNEL void down_columns(
         }
         for (int t = 0; t * LANES < width; t++) {
             global number *line = lines + t * pitch;
-            transform(line, size, radices, roots);
+            transform(line, size, radices, roots, 0, 0);
             if (!begins) continue;
             const long left = column + t * LANES;
             const $R sign = inverse ? -1 : 1;

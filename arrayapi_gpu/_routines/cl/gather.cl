@@ -27,7 +27,11 @@ HELPER offsets advance(offsets at, offsets stride, long count) {
 
 HELPER offsets locate(const walk *w, long point) {
     offsets at = w->start;
+#if KERNEL_gather_runs || KERNEL_scatter_runs
+#pragma nounroll
+#else
 #pragma unroll
+#endif
     for (int a = 0; a < RANK; a++) {
         const long extent = w->axes[a].extent;
         // Division is dear, most of all in 64 bits on a GPU.
