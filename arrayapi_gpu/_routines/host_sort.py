@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType, Promotable
 from arrayapi_gpu._graph.dispatch import apply, positions, update
+from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._ops import Op, table
 from arrayapi_gpu._routines.extrema import integer_bounds
 from arrayapi_gpu._routines.gather import gather_along
-from arrayapi_gpu._routines.launching import on_host
+from arrayapi_gpu._routines.launching import on_host, read_in_place
 from arrayapi_gpu._routines.threads import in_threads, thread_count
 
 # Below this many elements one call to NumPy's stable functions is as fast as anything.
@@ -49,6 +50,11 @@ def partition_rows(x: Tensor, *places: int) -> Tensor:
 
 def _copy_for_numpy(x: Tensor) -> tuple[Tensor, NDArray[Any]]:
     copy = type(x).empty(x.device, x.shape, x.dtype)
+    if isinstance(x, LazyTensor) and x.storage.node.stored and x.layout.is_dense():
+        # Beside the sort this takes no time, and it leaves no kernel to compile.
+        rows = copy.to_host(share=True)
+        read_in_place(partial(np.copyto, rows), x)
+        return copy, rows
     copy.assign(x)
     return copy, copy.to_host(share=True)
 

@@ -2,22 +2,28 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.dispatch import apply, full, positions, reduce, reshape
 from arrayapi_gpu._graph.eager import EagerTensor
+from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._indexing import along
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import host_sort
 from arrayapi_gpu._routines.counting_sort import countable_values, counting_sort
 from arrayapi_gpu._routines.gather import gather
+from arrayapi_gpu._routines.launching import read_in_place
 from arrayapi_gpu._routines.merge_sort import merge_sort
 from arrayapi_gpu._routines.partition import is_cpu
 
 # Sorting this many elements takes many times as long as reading back whether it is needed.
 _WORTH_CHECKING = 1 << 18
+_GLANCE = 64
 
 
 def sort(x: Tensor, axis: int, *, descending: bool = False) -> Tensor:
@@ -65,8 +71,16 @@ def _ascends(x: Tensor) -> bool:
     if x.dtype.kind == "c" or math.prod(x.shape) < _WORTH_CHECKING:
         return False
     rows, columns = map(range, x.shape)
+    # A glance at the start rules out most arrays, with no kernel.
+    is_stored = not isinstance(x, LazyTensor) or x.storage.node.stored
+    if is_stored and read_in_place(_falls, x.select([0, columns[:_GLANCE]])):
+        return False
     rises = apply(table.LESS_EQUAL, x.select([rows, columns[:-1]]), x.select([rows, columns[1:]]))
     return bool(reduce(table.ALL, rises, (0, 1), False, dt.bool_).to_host())
+
+
+def _falls(row: NDArray[Any]) -> bool:
+    return bool((row[1:] < row[:-1]).any())
 
 
 def _along(
