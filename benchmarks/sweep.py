@@ -15,7 +15,7 @@ from typing import NamedTuple
 import arrayapi_gpu as xp
 from benchmarks.processes import KEEP_FREED_MEMORY
 from benchmarks.sweep_calls import CALLS
-from benchmarks.sweep_timing import Operands, seconds
+from benchmarks.sweep_timing import Operands, seconds, settle
 
 DTYPES = ["bool", "uint8", "int64", "float32", "float64", "complex64"]
 LAYOUTS = {"contiguous": 1, "strided": 2}
@@ -83,6 +83,8 @@ class Sweep:
             ours = min(ours, seconds(call, operands.ours, wait, budget))
         # A run may have been disturbed, so a close one gets more time.
         if n <= _SMALL or ours > numpy:
+            if n > _SMALL:
+                settle()
             ours = min(ours, seconds(call, operands.ours, wait, 2 * budget))
             numpy = min(numpy, seconds(call, operands.numpy, None, 2 * budget))
         return ours, numpy

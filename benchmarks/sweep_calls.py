@@ -4,6 +4,7 @@
 |---|---|
 | `x`, `y` | vectors of `n` elements |
 | `m`, `w` | square matrices of about as many |
+| `u`, `v` | matrices of three columns and about as many elements |
 | `a`, `spd` | square matrices for routines of cubic cost; the second is positive definite |
 | `mask`, `at`, `labels` | a mask of `x`; positions in it; small non-negative integers |
 | `rows`, `listed`, `chosen` | positions along an axis of `m`; a list of them; a mask of one |
@@ -117,7 +118,7 @@ CALLS = {
         ),
         *("xp.vecdot(m, w)", "xp.tensordot(m, w)", "xp.einsum('ij,ij->i', m, w)"),
         "xp.linalg.outer(m[0], w[0])",
-        *("xp.linalg.cross(m[:, :3], w[:, :3])", "xp.linalg.solve(spd, a)"),
+        *("xp.linalg.cross(u, v)", "xp.linalg.solve(spd, a)"),
         *("xp.linalg.vector_norm(x)", "xp.linalg.matrix_norm(m)", "xp.linalg.matrix_power(a, 3)"),
         *_each("xp.linalg.$(spd)", "cholesky det slogdet inv qr eigh eigvalsh svd svdvals pinv"),
         *_each("xp.linalg.$(a)", "matrix_rank eig eigvals"),

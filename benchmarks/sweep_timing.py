@@ -19,6 +19,8 @@ import arrayapi_gpu as xp
 # The operands that are the same in every dtype and layout.
 _UNTYPED = re.compile(r"xp|np|n|mask|at|labels|rows|listed|chosen|rng|special|operator|pickle")
 _WRITTEN = re.compile(r"\b(out|grid|square)\b")
+# Other threads' time is counted only at the scheduler's ticks, which may be this far apart.
+_NAP, _MOST_NAPS = 0.011, 50
 
 
 def _numpy() -> ModuleType:
@@ -48,6 +50,7 @@ class Operands:
         spaced = {name: draw(n) for name in ("x", "y", "out")}
         spaced |= {name: draw(side, side) for name in ("m", "w", "grid")}
         spaced |= {name: draw(order, order) for name in ("a", "square")}
+        spaced |= {name: draw(n // 3, 3) for name in ("u", "v")}
         a, host = spaced["a"][:, ::step], spaced["x"][::step].copy()
         dense = {
             "spd": (a @ a.T.conj() + np.eye(order)).astype(dtype),
@@ -87,6 +90,18 @@ def statement(call: str) -> str:
     """Return `call` as a statement. An expression's value is kept, or it would not be computed."""
     is_expression = isinstance(ast.parse(call).body[0], ast.Expr)
     return f"result = {call}" if is_expression else call
+
+
+def settle() -> None:
+    """Wait until the process is idle.
+
+    After a call, BLAS's threads spin for a tenth of a second, on the cores that are to be timed.
+    """
+    for _ in range(_MOST_NAPS):
+        start = time.process_time()
+        time.sleep(_NAP)
+        if time.process_time() - start < _NAP / 4:
+            return
 
 
 def seconds(
