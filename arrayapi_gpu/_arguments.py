@@ -17,6 +17,9 @@ WordT = TypeVar("WordT", bound=str | None)
 
 MAX_NDIM = 64
 _NESTED = (list, tuple, deque)
+SCALAR_TYPES = frozenset((bool, int, float, complex))
+# Looking at this many elements is quicker than the checks that it saves.
+_FEW = 32
 
 
 def name_of(value: object, otherwise: str) -> str:
@@ -73,7 +76,7 @@ def as_count(value: Any, name: str) -> int:
 
 def as_number(value: Any, name: str) -> Any:
     """Return a Python scalar for that, a NumPy scalar, a fraction or a 0-d array."""
-    if type(value) in (bool, int, float, complex):
+    if type(value) in SCALAR_TYPES:
         return value
     if getattr(value, "ndim", None) == 0 or isinstance(value, int | complex):
         array = host_array(value)
@@ -110,9 +113,18 @@ def as_choice(value: WordT, choices: Collection[str | None], name: str) -> WordT
     return value
 
 
+def is_few_numbers(data: Any) -> bool:
+    """Whether `data` is a short list or tuple of Python's own numbers, and so holds no surprise."""
+    return (
+        type(data) in (list, tuple)
+        and len(data) <= _FEW
+        and SCALAR_TYPES.issuperset(map(type, data))
+    )
+
+
 def host_array(data: Any, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
     """Do what `numpy.asarray` does, but never drop a mask."""
-    if type(data) is np.ndarray:
+    if type(data) is np.ndarray or is_few_numbers(data):
         return np.asarray(data, dtype, copy=copy)
     if isinstance(data, _NESTED):
         return _of_nested(data, dtype, copy)

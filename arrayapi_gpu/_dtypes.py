@@ -59,7 +59,6 @@ _STRUCT_CODES: dict[DType, str] = {
 }
 ALL: tuple[DType, ...] = tuple(_STRUCT_CODES)
 PY_SCALARS = (bool, int, float, complex)
-SCALAR_TYPES = frozenset(PY_SCALARS)
 
 _CANONICAL = {dtype: dtype for dtype in ALL}
 # `as_dtype` for what is known to be one of the 13.

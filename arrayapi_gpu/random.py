@@ -10,7 +10,15 @@ from numpy.random import SeedSequence
 from numpy.typing import DTypeLike
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._arguments import as_count, as_flag, as_int, as_number, as_real, host_array
+from arrayapi_gpu._arguments import (
+    SCALAR_TYPES,
+    as_count,
+    as_flag,
+    as_int,
+    as_number,
+    as_real,
+    host_array,
+)
 from arrayapi_gpu._array import GPUArray, Operand, device_of, operands, tensor_of, wrap
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph import dispatch
@@ -286,12 +294,12 @@ def _floating(dtype: DTypeLike | None, device: Device) -> DType:
 
 def _parameters(device: Device, *values: Any) -> list[Any]:
     """Return Python numbers, and arrays that are on `device`."""
-    if dt.SCALAR_TYPES.issuperset(map(type, values)):
+    if SCALAR_TYPES.issuperset(map(type, values)):
         return list(values)
     numbers = [
         as_number(each, "a parameter") if isinstance(each, np.generic) else each for each in values
     ]
-    if dt.SCALAR_TYPES.issuperset(map(type, numbers)):
+    if SCALAR_TYPES.issuperset(map(type, numbers)):
         return numbers
     anchor = dispatch.full(device, (), 0, dt.bool_)
     converted = operands(wrap(anchor), *numbers)[1:]

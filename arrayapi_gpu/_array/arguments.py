@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._arguments import complaint
+from arrayapi_gpu._arguments import SCALAR_TYPES, complaint
 from arrayapi_gpu._array.array import GPUArray, as_operand
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._routines import transfer
@@ -28,7 +28,7 @@ def operands(*values: object) -> list[Any]:
         if type(value) is GPUArray:
             has_tensor = True
             plain.append(value._tensor)
-        elif type(value) in dt.PY_SCALARS:
+        elif type(value) in SCALAR_TYPES:
             plain.append(value)
         else:
             return _converted(values)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import SCALAR_TYPES
 from arrayapi_gpu._array import (
     dlpack,
     equivalents,
@@ -199,7 +200,7 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT], Values):
         if isinstance(value, GPUArray):
             return subscript.put(tensor, items, value._tensor)
         source: Any = value.item() if isinstance(value, np.number) else value
-        if type(source) not in dt.PY_SCALARS:
+        if type(source) not in SCALAR_TYPES:
             source = transfer.upload(source, tensor.device, tensor.dtype)
         if (origin := scalar_guard.origin_in(tensor)) and subscript.selects_one(tensor, items):
             scalar_guard.access(origin, "writing an element")
@@ -240,7 +241,8 @@ class GPUArray(Operators[ScalarT], Methods[ScalarT], Values):
         return self
 
 
-_OPERAND_TYPES = (GPUArray, np.ndarray, np.generic, list, tuple, range, *dt.PY_SCALARS)
+_HOST_DATA = (np.ndarray, np.generic, list, tuple, range)
+_OPERAND_TYPES = (GPUArray, *_HOST_DATA, *dt.PY_SCALARS)
 _new = object.__new__
 
 
@@ -289,11 +291,11 @@ def _matmul(left: Operand, right: Operand) -> GPUArray:
 
 def as_operand(value: object, device: Device) -> Any:
     """Return a tensor or a Python scalar, or NotImplemented for what is neither."""
-    if type(value) in dt.PY_SCALARS:
+    if type(value) in SCALAR_TYPES:
         return value
     if isinstance(value, GPUArray):
         return value._tensor
-    if isinstance(value, np.ndarray | np.generic | list | tuple | range):
+    if isinstance(value, _HOST_DATA):
         return transfer.upload(value, device)
     kind: Any = next((kind for kind in dt.PY_SCALARS if isinstance(value, kind)), None)
     return kind(value) if kind else NotImplemented

@@ -227,7 +227,7 @@ def nanstd(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
 
 
 def closeness(function: Callable[[Any], Any]) -> Callable[..., Any]:
-    """Apply `function` to NumPy's `isclose`, which warns of a tolerance that is not finite."""
+    """Apply `function` to the result of `isclose`."""
 
     def of(
         a: Any, b: Any, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
@@ -235,9 +235,9 @@ def closeness(function: Callable[[Any], Any]) -> Callable[..., Any]:
         only_if(math.isfinite(rtol + atol))
         # To NumPy every float32 is close to a number beyond their range.
         only_if(type(b) is np.ndarray or (type(b) is float and abs(b) < 1e38))
-        if equal_nan or a.dtype.kind != "f" or (type(b) is not float and b.dtype.kind != "f"):
-            return function(np.isclose(a, b, rtol, atol, equal_nan))
-        return function((np.abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b))
+        b = b if type(b) is float else floating(b)
+        close = (np.abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
+        return function(close | (np.isnan(a) & np.isnan(b)) if equal_nan else close)
 
     return of
 

@@ -216,7 +216,7 @@ class Methods(Generic[ScalarT]):
     def __round__(self, ndigits: int, /) -> "GPUArray[ScalarT]": ...
     def __round__(self, ndigits: int | None = None, /) -> Any:
         """Like `round`, but a 0-d array with no `ndigits` gives an `int`, as numbers do."""
-        rounded = self.round(0 if ndigits is None else ndigits)
+        rounded = self.__array_namespace__().round(self) if ndigits is None else self.round(ndigits)
         return int(rounded) if ndigits is None and not rounded.shape else rounded
 
     def conj(self) -> "GPUArray[ScalarT]":

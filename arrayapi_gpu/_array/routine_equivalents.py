@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._array.equivalents import SMALL, Array, every, if_finite
+from arrayapi_gpu._array.equivalents import SMALL, Array, every, floating, if_finite
 from arrayapi_gpu._array.shortcuts import Declined, only_if
+from arrayapi_gpu._layout import as_axes, reduced_shape
 
 _ZERO = np.zeros((), np.float32)
 
@@ -85,34 +86,30 @@ def isin(x1: Array, x2: Array, *, invert: bool = False) -> Any:
 
 def _around(a: Array, share: float, axis: Any, keepdims: bool) -> tuple[Any, Any, float]:
     """Return, as floats, the elements on either side of a quantile, and how far between it is."""
-    only_if(a.size <= SMALL and 0 <= share <= 1 and (axis is not None or not keepdims))
-    ordered = a.flatten() if axis is None else a.copy()
-    along = 0 if axis is None else axis
-    ordered.sort(along)
-    exact = share * (ordered.shape[along] - 1)
-    ends = ordered.take((math.floor(exact), math.ceil(exact), -1), along)
+    only_if(a.size <= SMALL and 0 <= share <= 1)
+    axes = as_axes(axis, a.ndim)
+    moved = a.transpose([each for each in range(a.ndim) if each not in axes] + list(axes))
+    ordered = moved.copy().reshape(*reduced_shape(a.shape, axes, keepdims), -1)
+    ordered.sort()
+    exact = share * (ordered.shape[-1] - 1)
     # NaNs go last.
-    ends = if_finite(ends) if a.dtype.kind == "f" else ends.astype(np.float64)
-    before = (slice(None),) * (along % ends.ndim)
-    low, high = (slice(1), slice(1, 2)) if keepdims else (0, 1)
-    return ends[*before, low], ends[*before, high], exact % 1
+    only_if(every(ordered[..., -1:] == ordered[..., -1:]))
+    low, high = ordered[..., math.floor(exact)], ordered[..., math.ceil(exact)]
+    return floating(low), floating(high), exact % 1
 
 
 def median(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
-    if type(axis) is tuple or (axis is None and keepdims):
-        only_if(a.size <= SMALL)
-        return if_finite(np.median(a, axis, keepdims=keepdims))
     low, high, _ = _around(a, 0.5, axis, keepdims)
     return if_finite((low + high) * 0.5)
 
 
 def quantile(a: Array, q: float, axis: Any = None, *, keepdims: bool = False) -> Any:
-    only_if(a.size <= SMALL and type(q) is float)
-    if a.dtype.kind == "f":
-        return if_finite(np.quantile(a, q, axis, keepdims=keepdims))
-    # NumPy would subtract the integers, which may overflow.
+    only_if(type(q) is float)
     low, high, weight = _around(a, q, axis, keepdims)
-    return low + (high - low) * weight
+    if a.dtype.kind == "f" and weight >= 0.5:
+        # As NumPy does, start from the nearer element.
+        return if_finite(high - (high - low) * (1 - weight))
+    return if_finite(low + (high - low) * weight)
 
 
 def einsum(subscripts: str, x1: Array, x2: Array) -> Any:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._dtypes import SCALAR_TYPES, DType, PyScalar
+from arrayapi_gpu._arguments import SCALAR_TYPES
+from arrayapi_gpu._dtypes import DType, PyScalar
 from arrayapi_gpu._graph.eager import EagerTensor
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor

@@ -166,7 +166,10 @@ class EagerTensor(Tensor):
             return self.assign(*operands)
         self.check_writable()
         result = QUIET.copy().run(self._compute, op, operands, self.array)
-        return None if result is self.array else self.assign(self.beside(result, op.dtype))
+        if result is not self.array:
+            fits = op.dtype is self.dtype
+            self.array[...] = result if fits else self.beside(result)._converted(self.dtype)
+        return None
 
     def assign(self, value: Self | PyScalar) -> None:
         self.check_writable()

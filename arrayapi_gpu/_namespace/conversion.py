@@ -94,7 +94,7 @@ def asarray(
 
 def _first_elements(nested: Any) -> Iterator[Any]:
     for _ in range(MAX_NDIM):
-        if isinstance(nested, list | tuple) and nested:
+        if isinstance(nested, (list, tuple)) and nested:
             nested = nested[0]
             yield nested
         else:

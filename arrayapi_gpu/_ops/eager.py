@@ -5,10 +5,12 @@ Most run NumPy's function and then compute again the few elements that it gets w
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
+
+# By their bytes. NumPy takes a 0-d array of the right dtype sooner than a number.
+_HALF = {4: np.array(0.5, np.float32), 8: np.array(0.5, np.float64)}
 
 
 def copy(xp: Any, x: Any) -> Any:
@@ -24,7 +26,8 @@ def imag(xp: Any, x: Any) -> Any:
 
 
 def _any(mask: Any) -> bool:
-    return bool(np.count_nonzero(mask) if mask.ndim else mask)
+    # On a small mask this takes a third as long as counting, and a tenth as long as `any`.
+    return 1 in mask.tobytes("A") if mask.ndim else bool(mask)
 
 
 def amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *operands: Any) -> Any:
@@ -37,8 +40,11 @@ def amend(xp: Any, result: Any, wrong: Any, function: Callable[..., Any], *opera
 
 
 def floor_divide(xp: Any, x1: Any, x2: Any) -> Any:
-    quotient = amend(xp, xp.floor_divide(x1, x2), xp.isinf(x1), xp.divide, x1, x2)
-    return amend(xp, quotient, xp.isinf(x2), xp.divide, x1, x2)
+    quotient = xp.floor_divide(x1, x2)
+    for each in (x1, x2):
+        if each.ndim or math.isinf(each):
+            quotient = amend(xp, quotient, xp.isinf(each), xp.divide, x1, x2)
+    return quotient
 
 
 def half_power(xp: Any, x: Any) -> Any:
@@ -55,7 +61,7 @@ def power(xp: Any, x1: Any, x2: Any) -> Any:
     powers = xp.pow(x1, x2)
     if x2.dtype.kind == "f":
         # NumPy may take a square root here, which differs from pow at -0 and -inf.
-        return amend(xp, powers, x2 == 0.5, partial(half_power, xp), x1)
+        return amend(xp, powers, x2 == _HALF[x2.itemsize], lambda x: half_power(xp, x), x1)
     if x2.dtype.kind == "c" and _any(lost := ~xp.isfinite(powers) | (powers == 0)):
         # NumPy multiplies out whole powers, which may leave the range on the way.
         lost &= xp.isfinite(x1) & (x1 != 0)

@@ -6,7 +6,7 @@ those digits, so for that they stand in where SciPy is installed.
 
 import importlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -75,12 +75,19 @@ def _eager(formula: Callable[[Doubles], Any]) -> Callable[[Any, Any], Any]:
     return run
 
 
-def _polynomial(coefficients: Sequence[float], x: Doubles) -> Doubles:
-    total = x * coefficients[0]
-    for coefficient in coefficients[1:-1]:
+@cache
+def _as_arrays(numbers: tuple[float, ...]) -> list[Doubles]:
+    """NumPy takes a 0-d array in half the time that it takes a number."""
+    return [np.array(each, np.float64) for each in numbers]
+
+
+def _polynomial(coefficients: tuple[float, ...], x: Doubles) -> Doubles:
+    highest, *others, constant = _as_arrays(coefficients)
+    total = x * highest
+    for coefficient in others:
         total += coefficient
         total *= x
-    total += coefficients[-1]
+    total += constant
     return total
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
+from arrayapi_gpu._arguments import SCALAR_TYPES
 from arrayapi_gpu._array.numpy_api import host, reductions
 from arrayapi_gpu._array.numpy_api.functions import Function, as_mask, on_device, require, write
 from arrayapi_gpu._graph import dispatch
@@ -62,7 +63,7 @@ def call_ufunc(
 ) -> Any:
     outputs, fits = options.get("out", ()), True
     for kind in map(type, inputs + outputs):
-        if kind is not type(array) and kind is not np.ndarray and kind not in dt.SCALAR_TYPES:
+        if kind is not type(array) and kind is not np.ndarray and kind not in SCALAR_TYPES:
             own = getattr(kind, "__array_ufunc__", np.ndarray.__array_ufunc__)
             if own is not np.ndarray.__array_ufunc__:
                 return NotImplemented
