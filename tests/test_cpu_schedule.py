@@ -97,3 +97,23 @@ def test_rows_that_spill_into_the_next_end_up_right(shared_device, dtype):
             lambda lib, a: lib.roll(a, 3, axis=-1),
         ):
             np.testing.assert_array_equal(step(xp, x), step(np, values), strict=True)
+
+
+BYTE_STEPS = (
+    lambda lib, a, b: lib.maximum(a, b) - lib.minimum(a, b) // 2 + a * 3,
+    lambda lib, a, b: lib.where((a > b) ^ (a == 7), ~a, b % 5),
+    lambda lib, a, b: lib.astype(lib.astype(a, lib.int16) * 5 >> 2, a.dtype) + (a != 0),
+    lambda lib, a, b: lib.max(a - b, axis=-1),
+    lambda lib, a, b: lib.all((a + 1 != b) | lib.astype(a, lib.bool), axis=-1),
+)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+def test_bytes_in_wide_vectors(shared_device, dtype):
+    rng = np.random.default_rng(0)
+    for width in (600, 607, 608, 609, 625):
+        a, b = rng.integers(0, 256, (2, 5, width + 1)).astype(dtype)
+        x, y = xp.asarray(a), xp.asarray(b)
+        for step in BYTE_STEPS:
+            expected = step(np, a[:, 1:], b[:, :-1])
+            np.testing.assert_array_equal(step(xp, x[:, 1:], y[:, :-1]), expected, strict=True)

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import groupby
 
 from arrayapi_gpu import _ir as ir
+from arrayapi_gpu._codegen import cpu_wide
 from arrayapi_gpu._codegen.emitter import Emitter
 from arrayapi_gpu._codegen.stages import Stage, stages
 from arrayapi_gpu._ops import table
@@ -121,7 +122,7 @@ class CpuEmitter(Emitter):
         self.line(f"if (RARELY({' && '.join(tests)})) goto {loop.variable}_decided;")
 
     def emit_serial_loop(self, loop: ir.Loop) -> None:
-        self.line(_AS_WRITTEN)
+        self.line("#pragma unroll 4" if _is_slight(loop.body) else _AS_WRITTEN)
         super().emit_serial_loop(loop)
 
     def emit_grid(self) -> None:
@@ -166,7 +167,15 @@ class CpuEmitter(Emitter):
         self.line(f"{i} += {'count' if wraps else LANES};")
 
     def emit_whole_vectors(self, i: str, body: Sequence[ir.Statement]) -> None:
-        """Run all but the last vector, with no test of how many lanes are left."""
+        """Run all but the last vectors, with no test of how many lanes are left."""
+        if cpu_wide.suits(body):
+            wide = cpu_wide.WIDE_LANES
+            self.line(_AS_WRITTEN)
+            with self.block(f"for (const int count = {LANES}; {i} + {wide} < end; {i} += {wide})"):
+                writer = cpu_wide.WideWriter(self)
+                for statement in body:
+                    writer.emit(statement)
+            return
         self.line("#pragma unroll 2")
         with self.block(f"for (const int count = {LANES}; {i} + count < end; {i} += count)"):
             self.emit_all(body)

@@ -3,6 +3,17 @@
 //: unaligned biuf vector
 typedef $T __attribute__((aligned(sizeof($S)))) unaligned_$N;
 
+//: wide biu vector
+#ifndef JOINED
+typedef char char32 __attribute__((ext_vector_type(32)));
+typedef uchar uchar32 __attribute__((ext_vector_type(32)));
+typedef short short32 __attribute__((ext_vector_type(32)));
+typedef ushort ushort32 __attribute__((ext_vector_type(32)));
+#define JOINED(a, b) __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, \
+    14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31)
+#endif
+typedef ${S}32 __attribute__((aligned(sizeof($S)))) wide_$N;
+
 //: load biuf vector
 HELPER $T load_$N(global const $S *p) { return *(global const unaligned_$N *)p; }
 
