@@ -14,6 +14,8 @@ Timings = dict[str, dict[str, Timing]]
 
 # The least seconds to spend on warm calls of each workload.
 _PATIENCE = 0.5
+# It takes seconds where the others take milliseconds, so they are also compared without it.
+_SLOW_COMPILER = "torch.compile"
 _CACHES = (
     "ARRAYAPI_GPU_CACHE",
     "POCL_CACHE_DIR",
@@ -26,14 +28,18 @@ _CACHES = (
 def print_table(title: str, field: str, timings: Timings, workloads: list[str]) -> None:
     """Print milliseconds, and how many times as long as ours each other library takes."""
     others = [name for name in timings if name != OURS and timings[name].keys() & set(workloads)]
-    columns = [*others, "best of those"] if len(others) > 1 else others
+    bests = {"best of those": others} if len(others) > 1 else {}
+    if _SLOW_COMPILER in others and len(others) > 2:
+        bests["best of the rest"] = [name for name in others if name != _SLOW_COMPILER]
+    columns = [*others, *bests]
     ratios: dict[str, list[float]] = {name: [] for name in columns}
     print(f"\n{title:26}{'ours, ms':>10}" + "".join(f"{name:>20}" for name in columns))
     for workload in workloads:
         ours = getattr(timings[OURS][workload], field)
         times = {n: getattr(timings[n][workload], field) for n in others if workload in timings[n]}
-        if times and len(others) > 1:
-            times["best of those"] = min(times.values())
+        for best, names in bests.items():
+            if found := [times[name] for name in names if name in times]:
+                times[best] = min(found)
         cells = {name: f"{1e3 * time:.3f} ({time / ours:5.2f}x)" for name, time in times.items()}
         print(
             f"{workload:26}{1e3 * ours:10.3f}"
@@ -72,6 +78,7 @@ def compare(
     print(f"{size:,} elements")
 
     def measure(name: str, patience: float) -> dict[str, Timing]:
+        os.environ.update(dict.fromkeys(_CACHES, str(Path(empty_cache, name))))
         try:
             description, outcomes = in_new_process(
                 time_library, name, device, suite, workloads, size, patience
@@ -89,14 +96,11 @@ def compare(
 
     os.environ.update(KEEP_FREED_MEMORY)
     timings: Timings = {}
-    for name in (OURS, "numpy", *peers):
-        with tempfile.TemporaryDirectory() as empty_cache:
-            os.environ.update(dict.fromkeys(_CACHES, empty_cache))
+    with tempfile.TemporaryDirectory() as empty_cache:
+        for name in (OURS, "numpy", *peers):
             timings[name] = measure(name, _PATIENCE)
             if name == OURS:
                 cached, bandwidth = measure(name, 0), in_new_process(copy_bandwidth, device, size)
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(dict.fromkeys(_CACHES, cache))
         for name in [*timings] * (rounds - 1):
             for workload, again in measure(name, _PATIENCE).items():
                 if best := timings[name].get(workload):
