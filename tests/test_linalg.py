@@ -374,3 +374,27 @@ def test_products_with_memory_that_others_can_reach(shared_device):
     for result in results:
         assert result.device is shared_device
         np.testing.assert_array_equal(result, expected, strict=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_large_matrices_and_vectors(shared_device, dtype):
+    rng = np.random.default_rng(0)
+    for shape in [(4203, 67), (67, 4203), (520, 512)]:
+        source = rng.integers(-9, 9, shape).astype(dtype)
+        whole = xp.asarray(source)
+        for key in (np.s_[:], np.s_[:0:-1, 1:]):
+            matrix, expected = whole[key], source[key]
+            left, right = (rng.integers(-9, 9, extent + 1).astype(dtype) for extent in matrix.shape)
+            on_left, on_right = xp.asarray(left)[1:], xp.asarray(right)[1:]
+            for ours in (matrix @ on_right, on_right @ matrix.T):
+                np.testing.assert_array_equal(ours, expected @ right[1:], strict=True)
+            for ours in (on_left @ matrix, matrix.T @ on_left):
+                np.testing.assert_array_equal(ours, left[1:] @ expected, strict=True)
+
+
+def test_long_products_with_a_vector_stay_accurate(best_device):
+    tenths, ones = xp.asarray(np.full((64, 200_000), 0.1, "f4")), xp.ones(200_000, dtype=xp.float32)
+    tall = xp.asarray(tenths.T, copy=True)
+    xp.synchronize(tall)
+    for product in (tenths @ ones, ones @ tall):
+        np.testing.assert_allclose(product, 20_000, rtol=5e-6)

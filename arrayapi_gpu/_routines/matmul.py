@@ -14,7 +14,7 @@ from arrayapi_gpu._graph.planning.terms import TINY_EXTENT
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import Shape, as_shape, broadcast_shapes
 from arrayapi_gpu._ops import table
-from arrayapi_gpu._routines import matmul_kernels
+from arrayapi_gpu._routines import matmul_kernels, matvec
 from arrayapi_gpu._routines.launching import into_host_memory, on_host
 from arrayapi_gpu._routines.matrices import transposed
 from arrayapi_gpu._routines.partition import is_cpu
@@ -76,6 +76,10 @@ def _product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
         converts = dtype.kind in "biu" and min(rows, depth, columns) > TINY_EXTENT
         worthwhile = converts and math.prod(shape) * depth >= _WORTH_CONVERTING
         return on_host(_exact_product if worthwhile else np.matmul, a, b)[0]
+    if 1 in (rows, columns) and len(shape) == 2:
+        matrix, vector = (a, b) if columns == 1 else (transposed(b), a)
+        if matvec.suits(matrix):
+            return reshape(matvec.product(matrix, vector), shape)
     blas = has_blas(a.device, dtype)
     thin = 1 in (rows, columns) and not (
         blas and (_cannot_fuse(a, b) or _blas_is_faster(a if rows > 1 else b))
