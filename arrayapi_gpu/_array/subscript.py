@@ -32,7 +32,7 @@ def get(x: Tensor, key: tuple[Any, ...]) -> Tensor:
     if ArrayItem not in map(type, items):
         # A 0-d array selects as an integer does, but gives a copy as other arrays do.
         return _basic(x, items, copy=any(isinstance(each, _ARRAY_TYPES) for each in key))
-    index = parse_advanced(items, x.shape)
+    index = _parse(items, x.shape)
     view, mask = _view(x, index), _sole_mask(index)
     if mask is not None and mask.shape == view.shape:
         return compaction.compress(view, mask)
@@ -75,7 +75,7 @@ def put(x: Tensor, key: tuple[Any, ...], value: Operand) -> None:
     if not PLAIN_TYPES.issuperset(map(type, key)):
         key = tuple(_item(x, each) for each in key)
         if ArrayItem in map(type, key):
-            return _put_advanced(x, parse_advanced(key, x.shape), value)
+            return _put_advanced(x, _parse(key, x.shape), value)
     return dispatch.assign(_select(x, key), value)
 
 
@@ -120,6 +120,14 @@ def _item(x: Tensor, item: Any) -> Any:
     array = index_array(x, item)
     is_mask = array.dtype is dt.bool_
     return ArrayItem(array, is_mask) if is_mask or array.shape else array.to_host().item()
+
+
+def _parse(key: tuple[Any, ...], shape: Shape) -> AdvancedIndex:
+    """Do what `parse_advanced` does, and sooner for the usual key of a single array."""
+    own = key[0].array.shape if len(key) == 1 and shape else ()
+    if own and (not key[0].is_mask or own == shape[: len(own)]):
+        return AdvancedIndex([*map(range, shape)], (*range(len(shape)),), 0, [(key[0], 0)])
+    return parse_advanced(key, shape)
 
 
 def _view(x: Tensor, index: AdvancedIndex) -> Tensor:

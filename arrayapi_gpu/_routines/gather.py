@@ -224,11 +224,14 @@ def _gather(source: Tensor, index: Tensor, selection: Selection, unchecked: Unch
 
 
 def _scatter(
-    x: Tensor, index: Tensor, selection: Selection, values: Tensor, distinct: bool
+    x: LazyTensor, index: Tensor, selection: Selection, values: Tensor, distinct: bool
 ) -> None:
+    assert isinstance(values, LazyTensor)
+    if number := x._element_for_host(values):
+        plan = walks.to_scatter(x.device, selection, None, len(number), distinct)
+        return launch(*plan[:3], outputs=[x], inputs=[index], values=(np.void(number), *plan[3:]))
     source, layout = partition.strided(values)
-    other = layout.broadcast_to(selection.window.shape)
-    plan = walks.to_scatter(x.device, selection, other, x.dtype.itemsize, distinct)
+    plan = walks.to_scatter(x.device, selection, layout, x.dtype.itemsize, distinct)
     if is_cpu(x.device):
         return launch(*plan[:3], outputs=[x], inputs=[source, index], values=plan[3:])
     index = partition.dense(index)

@@ -26,7 +26,7 @@ _CACHED_BYTES = 1 << 24
 # The strides along a line that get a kernel of their own: copying rows, filling them, reading
 # points and filling those.
 _USUAL_STRIDES = ((1, 0, 1), (1, 0, 0), (0, 1, 1), (0, 1, 0))
-_FLAGS = ("CHECKS", "NARROW", "ONE_POSITION", "IS_MASK", "IS_FAR", "STEP", "BY")
+_FLAGS = ("CHECKS", "NARROW", "ONE_POSITION", "IS_MASK", "IS_NUMBER", "IS_FAR", "STEP", "BY")
 
 
 class Selection(NamedTuple):
@@ -66,19 +66,23 @@ def to_gather(device: Device, selection: Selection, width: int, checks: bool) ->
     if not is_cpu(device):
         return _by_points(device, "gather_points", selection, other, width)
     axes = _axes(selection, other)
-    chosen = _runs_kernel(device, "gather_runs", selection, axes, width, checks)
+    chosen = _runs_kernel(device, "gather_runs", selection, axes, width, CHECKS=checks)
     return _by_runs(device, chosen, selection, other, axes, 1)
 
 
 @lru_cache(1024)
 def to_scatter(
-    device: Device, selection: Selection, other: Layout, width: int, distinct: bool
+    device: Device, selection: Selection, source: Layout | None, width: int, distinct: bool
 ) -> Plan:
-    """Plan to write the elements of `other`. `distinct` promises that no two go to one place."""
+    """Plan to write the elements of `source` or, on a CPU, for None a number.
+
+    `distinct` promises that no two go to one place.
+    """
+    other = (source or Layout.dense(())).broadcast_to(selection.window.shape)
     if not is_cpu(device):
         return _by_points(device, "scatter_points", selection, other, width)
     axes = _axes(selection, other)
-    chosen = _runs_kernel(device, "scatter_runs", selection, axes, width, False)
+    chosen = _runs_kernel(device, "scatter_runs", selection, axes, width, IS_NUMBER=not source)
     # Runs of points may go to different cores if no two of them write one element.
     last_indexed = max((n for n, axis in enumerate(axes) if axis.in_index), default=-1)
     unit = 1 if distinct else math.prod(axis.extent for axis in axes[: last_indexed + 1])
@@ -146,23 +150,19 @@ def _is_narrow(axes: list[_Axis]) -> bool:
 
 
 def _runs_kernel(
-    device: Device, name: str, selection: Selection, axes: list[_Axis], width: int, checks: bool
+    device: Device, name: str, selection: Selection, axes: list[_Axis], width: int, **flags: bool
 ) -> Program:
     narrow = _is_narrow(axes)
     line = axes[narrow]
     by_points, usual = line.in_index != 0, line[1:] in _USUAL_STRIDES
     far = selection.extent * abs(selection.step) * width > _CACHED_BYTES
-    return kernel(
-        device,
-        name,
-        selection.index_dtype,
-        width,
-        len(axes),
-        CHECKS=str(+checks),
-        NARROW=str(+narrow),
-        ONE_POSITION=str(1 - by_points),
-        IS_MASK=str(+(selection.index_dtype is dt.bool_)),
-        IS_FAR=str(+(by_points and far)),
-        STEP="1" if by_points and usual and selection.step == 1 else "w.step",
-        BY="{{{}, {}, {}}}".format(*line[1:]) if usual else "down" if narrow else "across",
-    )
+    flags |= {
+        "NARROW": narrow,
+        "ONE_POSITION": not by_points,
+        "IS_MASK": selection.index_dtype is dt.bool_,
+        "IS_FAR": by_points and far,
+    }
+    names = {flag: str(+value) for flag, value in flags.items()}
+    names["STEP"] = "1" if by_points and usual and selection.step == 1 else "w.step"
+    names["BY"] = "{{{}, {}, {}}}".format(*line[1:]) if usual else "down" if narrow else "across"
+    return kernel(device, name, selection.index_dtype, width, len(axes), **names)

@@ -137,7 +137,9 @@ def _as_diagonal(k: int, shape: Shape) -> int:
 
 def _beside_diagonal(comparison: Op, device: Device, shape: Shape, k: int) -> GPUArray:
     """Compare the diagonal that each element of a matrix is on with `k`."""
-    k, counter = _as_diagonal(k, shape), dt.int32 if sum(shape) < 2**31 else dt.int64
+    k, reach = _as_diagonal(k, shape), sum(shape)
+    # The narrower the positions, the more of them a vector holds.
+    counter = dt.int16 if reach < 2**15 else dt.int32 if reach < 2**31 else dt.int64
     if 0 in shape:
         return empty(shape, dtype=dt.bool_, device=device)
     rows, columns = (dispatch.positions(device, shape, axis, counter) for axis in (0, 1))

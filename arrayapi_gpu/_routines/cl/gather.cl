@@ -48,13 +48,20 @@ HELPER offsets locate(const walk *w, long point) {
 // For a CPU: a work-item takes `per_item` consecutive points, a line at a time. A line is a row or,
 // where rows are NARROW, a column of a batch of them. Each kernel has the code for one kind of line.
 
+#define INDEX global const $T *index
 #if KERNEL_gather_runs
-#define ARRAYS global element *restrict other, FAULT global const element *restrict indexed
+#define ARRAYS \
+    global element *restrict other, FAULT global const element *restrict indexed, INDEX
 #define SOURCE(in_indexed, in_other) indexed[in_indexed]
 #define TARGET(in_indexed, in_other) other[in_other]
 #else
-#define ARRAYS global element *restrict indexed, global const element *restrict other
+#if $IS_NUMBER
+#define ARRAYS global element *restrict indexed, INDEX, const element number
+#define SOURCE(in_indexed, in_other) number
+#else
+#define ARRAYS global element *restrict indexed, global const element *restrict other, INDEX
 #define SOURCE(in_indexed, in_other) other[in_other]
+#endif
 #define TARGET(in_indexed, in_other) indexed[in_indexed]
 #endif
 #define MOVE(in_indexed, in_other) TARGET(in_indexed, in_other) = SOURCE(in_indexed, in_other)
@@ -77,9 +84,7 @@ HELPER offsets locate(const walk *w, long point) {
 #define CHOSEN(i) position(index, at.index + (i) * by.index, extent)
 #define PLACE(i, chosen) (at.indexed + (i) * by.indexed + (chosen) * step)
 
-kernel __attribute__((vec_type_hint(float16))) void $NAME(
-    ARRAYS, global const $T *index, const walk w, long per_item
-) {
+kernel __attribute__((vec_type_hint(float16))) void $NAME(ARRAYS, const walk w, long per_item) {
     const long extent = w.extent, step = $STEP;
     const long width = w.axes[0].extent, height = w.axes[1].extent;
     const offsets across = w.axes[0].stride, down = w.axes[1].stride, by = $BY;
