@@ -193,6 +193,8 @@ def nan_position(pairwise: Any, locate: Callable[..., Any]) -> Callable[..., Any
     def of(a: Array, axis: int | None = None, *, keepdims: bool = False) -> Any:
         if a.dtype.kind != "f":
             return locate(a, axis, keepdims=keepdims)
+        # Both passes are several times faster over contiguous elements.
+        a = a if a.flags.forc else a.copy()
         best = pairwise.reduce(a, axis, None, None, True)
         only_if(not np.count_nonzero(np.isnan(best)))
         return (a == best).argmax(axis, keepdims=keepdims)
@@ -201,7 +203,8 @@ def nan_position(pairwise: Any, locate: Callable[..., Any]) -> Callable[..., Any
 
 
 def _mean_where(x: Array, present: Array, axis: Any, keepdims: Any) -> Any:
-    total = np.add.reduce(np.where(present, x, 0), axis, keepdims=keepdims)
+    terms = x if every(present) else np.where(present, x, 0)
+    total = np.add.reduce(terms if terms.flags.forc else terms.copy("K"), axis, keepdims=keepdims)
     count = np.count_nonzero(present, axis, keepdims=keepdims)
     return total / np.asarray(count, total.real.dtype)
 

@@ -108,12 +108,12 @@ class Operators(Generic[ScalarT]):
     def __imod__(self, other: "Operand", /) -> Self:
         return self._in_place(table.REMAINDER, other)
 
-    @shortcut(equivalents.divmod_, "iuf")
+    @shortcut(equivalents.divmod_, "biuf")
     def __divmod__(self, other: "Operand", /) -> "tuple[GPUArray, GPUArray]":
         quotient = self.__floordiv__(other)
         return NotImplemented if quotient is NotImplemented else (quotient, self.__mod__(other))
 
-    @shortcut(lambda x, other: equivalents.divmod_(other, x), "iuf")
+    @shortcut(lambda x, other: equivalents.divmod_(other, x), "biuf")
     def __rdivmod__(self, other: "Operand", /) -> "tuple[GPUArray, GPUArray]":
         quotient = self.__rfloordiv__(other)
         return NotImplemented if quotient is NotImplemented else (quotient, self.__rmod__(other))

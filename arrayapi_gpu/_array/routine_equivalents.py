@@ -8,7 +8,7 @@ import numpy as np
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._array.equivalents import SMALL, Array, every, floating, if_finite
-from arrayapi_gpu._array.shortcuts import Declined, only_if
+from arrayapi_gpu._array.shortcuts import only_if
 from arrayapi_gpu._layout import as_axes, reduced_shape
 
 _ZERO = np.zeros((), np.float32)
@@ -74,10 +74,8 @@ def unique(first: bool, inverse: bool, counts: bool = False) -> Callable[[Array]
 
 
 def isin(x1: Array, x2: Array, *, invert: bool = False) -> Any:
-    is_small = x1.size + x2.size <= SMALL
-    # The routine has a quicker table of many integers.
-    only_if(x1.dtype == x2.dtype and (is_small or x1.dtype.kind == "f"))
-    if not is_small or x1.dtype.kind != "f":
+    only_if(x1.dtype == x2.dtype)
+    if x1.dtype.kind != "f" or x1.size + x2.size > SMALL:
         return np.isin(x1, x2, invert=invert)
     candidates = np.sort(x2, None)
     nearest = candidates.take(candidates.searchsorted(x1), mode="clip")
@@ -121,14 +119,15 @@ def einsum(subscripts: str, x1: Array, x2: Array) -> Any:
     return np.einsum(subscripts, x1, x2)
 
 
-def product(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adapt a product of two arrays. NumPy has no fast one for large integer matrices."""
+def product(function: Callable[..., Any], *, sums: bool = True) -> Callable[..., Any]:
+    """Adapt a function of two arrays. NumPy is slow at large integer ones if it `sums` products."""
 
     def of(x1: Any, x2: Any, **options: Any) -> Any:
         if type(x1) is list or type(x2) is list or x1.dtype != x2.dtype:
             x1, x2 = _promoted(x1, x2)
-        if x1.dtype.kind not in "fc" and x1.size + x2.size > SMALL:
-            raise Declined
+        if sums and x1.size + x2.size > SMALL and x1.dtype.kind not in "fc":
+            # Of booleans it stops at the first true product, and with a vector makes only one pass.
+            only_if(x1.dtype.kind == "b" and 1 in (x1.ndim, x2.ndim))
         if not options:
             return function(x1, x2)
         only_if(options.get("axes", 0) >= 0)

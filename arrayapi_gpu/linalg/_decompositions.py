@@ -73,7 +73,7 @@ def eigvalsh(x: GPUArray, /) -> GPUArray:
     return wrap(*on_host(np.linalg.eigvalsh, floating(squares("eigvalsh", x))))
 
 
-@shortcut(routine_equivalents.product(equivalents.lstsq), into=LstsqResult)
+@shortcut(routine_equivalents.product(equivalents.lstsq, sums=False), into=LstsqResult)
 def lstsq(a: GPUArray, b: GPUArray, rcond: float | None = None) -> LstsqResult:
     """Return the shortest `x` that minimizes ``norm(a @ x - b)``, and what NumPy returns with it.
 

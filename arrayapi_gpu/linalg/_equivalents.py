@@ -16,7 +16,7 @@ _EPSILON: dict[dt.DType, float] = {dt.float32: 2.0**-23, dt.float64: 2.0**-52}
 
 def outer(x1: Array, x2: Array) -> Any:
     only_if(x1.ndim == x2.ndim == 1)
-    return x1[:, None] * x2
+    return x1.ravel()[:, None] * x2.ravel()
 
 
 def cross(x1: Array, x2: Array, *, axis: int = -1) -> Any:
@@ -32,8 +32,7 @@ def matrix_power(x: Array, n: int) -> Array:
 
 
 def vector_norm(x: Array, *, axis: Any = None, keepdims: Any = False) -> Any:
-    only_if(x.size <= SMALL)
-    x = floating(x)
+    x = floating(x if x.flags.forc else x.copy())
     squares = (x.conj() * x).real if x.dtype.kind == "c" else x * x
     return if_finite(np.sqrt(np.add.reduce(squares, axis, keepdims=keepdims)))
 

@@ -15,7 +15,7 @@ from arrayapi_gpu.linalg._arguments import matrices, squares
 from arrayapi_gpu.linalg._solvers import inv
 
 
-@shortcut(routine_equivalents.product(equivalents.cross))
+@shortcut(routine_equivalents.product(equivalents.cross, sums=False))
 def cross(x1: GPUArray, x2: GPUArray, /, *, axis: int = -1) -> GPUArray:
     """Return the cross products of the 3-element vectors along `axis`."""
     a, b = vector_pair("cross", x1, x2, axis)
@@ -46,7 +46,7 @@ def matrix_power(x: GPUArray, n: int, /) -> GPUArray:
     return power
 
 
-@shortcut(routine_equivalents.product(equivalents.outer))
+@shortcut(routine_equivalents.product(equivalents.outer, sums=False))
 def outer(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     """Return the product of each element of one vector with each of another."""
     a, b = map(wrap, promoted_pair("outer", x1, x2))

@@ -87,7 +87,7 @@ def slogdet(x: GPUArray, /) -> SlogdetResult:
     return SlogdetResult(*map(wrap, parts))
 
 
-@shortcut(routine_equivalents.product(np.linalg.solve))
+@shortcut(routine_equivalents.product(np.linalg.solve, sums=False))
 def solve(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
     """Solve ``x1 @ x == x2``, where `x2` is one vector or a stack of matrices.
 
