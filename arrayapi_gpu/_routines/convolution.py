@@ -23,14 +23,13 @@ def convolve(signal: Tensor, taps: Tensor, mode: Literal["full", "same", "valid"
     device, dtype, (length,), (width,) = signal.device, signal.dtype, signal.shape, taps.shape
     dropped = {"full": 0, "same": width - 1, "valid": 2 * (width - 1)}[mode]
     count = length + width - 1 - dropped
-    tile = _CPU_TILE if is_cpu(device) and dtype.kind == "f" else 1
+    tile = _CPU_TILE if is_cpu(device) and dtype.kind != "c" else 1
     add, multiply = (
         library.expand(resolve(op, (dtype, dtype)).code, dtype, 1, a="a", b="b")
         for op in (table.ADD, table.MULTIPLY)
     )
-    kernel = program(
-        device, "convolve", "convolve", dtype, ADD=add, MULTIPLY=multiply, TILE=str(tile)
-    )
+    names = {"ADD": add, "MULTIPLY": multiply, "TILE": str(tile), "KIND": dtype.kind}
+    kernel = program(device, "convolve", "convolve", dtype, **names)
     result = LazyTensor.empty(device, (count,), dtype)
     grid = spread(kernel, device, ceil_div(count, tile), tile * width)
     sizes = longs(length, width, dropped // 2, count, grid.tasks_per_item * tile)

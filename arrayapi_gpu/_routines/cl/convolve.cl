@@ -20,22 +20,41 @@ HELPER $T add_terms(
 }
 
 #if TILE > 1
+#define KIND_$KIND 1
+#if KIND_f
+typedef $S number;
+typedef ${S}16 lanes;
+#else
+// Only unsigned integers are sure to wrap.
+typedef $U number;
+typedef ${U}16 lanes;
+#endif
+#if KIND_b
+#define PLUS |
+#define TIMES &
+#else
+#define PLUS +
+#define TIMES *
+#endif
+
 // Sums the terms from `first` to `end` for a whole tile of elements, all of which have them.
 HELPER void sum_tile(
     global $T *out, global const $T *signal, global const $T *taps, long k, long first, long end
 ) {
-    ${S}16 totals[TILE / 16] = {0};
+    lanes totals[TILE / 16] = {0};
     for (long j = first; j < end;) {
-        ${S}16 blocks[TILE / 16] = {0};
+        lanes blocks[TILE / 16] = {0};
         for (const long stop = min(j + BLOCK, end); j < stop; j++) {
+            global const number *terms = (global const number *)signal + k - j;
 #pragma unroll
-            for (int v = 0; v < TILE / 16; v++) blocks[v] += vload16(v, signal + k - j) * taps[j];
+            for (int v = 0; v < TILE / 16; v++)
+                blocks[v] = blocks[v] PLUS (vload16(v, terms) TIMES (number)taps[j]);
         }
 #pragma unroll
-        for (int v = 0; v < TILE / 16; v++) totals[v] += blocks[v];
+        for (int v = 0; v < TILE / 16; v++) totals[v] = totals[v] PLUS blocks[v];
     }
 #pragma unroll
-    for (int v = 0; v < TILE / 16; v++) vstore16(totals[v], v, out);
+    for (int v = 0; v < TILE / 16; v++) vstore16(totals[v], v, (global number *)out);
 }
 #endif
 
