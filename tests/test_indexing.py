@@ -334,3 +334,17 @@ def test_repeating_long_rows(each_schedule):
     for counts in ([1, 1, -1, 1, 1], [2**62] * 5):
         with pytest.raises(ValueError, match="must not be negative"):
             xp.repeat(x, xp.asarray(counts), axis=0)
+
+
+def test_copying_a_large_numpy_array_into_place(each_schedule):
+    x, source = counted(3, 300, 100)
+    for key in (1, s_[...], s_[:, ::2], s_[1:]):
+        for keeps_reader in (False, True):
+            earlier, expected = x + 0 if keeps_reader else xp.asarray(source), source.copy()
+            source[key] = new = source[key] + 1
+            xp.copyto(x[key], new)
+            new[...] = 0
+            assert_same(x, source)
+            assert_same(earlier, expected)
+    with pytest.raises(ValueError, match="read-only"):
+        xp.copyto(xp.broadcast_to(x, x.shape), source)

@@ -40,7 +40,7 @@ def copyto(dst: GPUArray | NDArray[Any], src: Operand, /) -> None:
     if isinstance(src, GPUArray) and src.device is not dst.device:
         src = asnumpy(src)
     if isinstance(src, np.ndarray):
-        return dispatch.assign(dst._tensor, transfer.borrow(src, dst.device, dst.dtype))
+        return transfer.overwrite(dst._tensor, src)
     if isinstance(src, GPUArray):
         return dispatch.assign(dst._tensor, src._tensor)
     assert isinstance(src, int | float | complex)

@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import complaint, host_array
 from arrayapi_gpu._dtypes import DType
-from arrayapi_gpu._graph.dispatch import fit, full, require, tensor_type
+from arrayapi_gpu._graph.dispatch import assign, fit, full, require, tensor_type
+from arrayapi_gpu._graph.executor import lock
 from arrayapi_gpu._graph.lazy import LazyTensor
+from arrayapi_gpu._graph.snapshot import has_no_readers
 from arrayapi_gpu._graph.tensor import Tensor
+from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._routines.partition import is_cpu
+from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.device import Device
 
 _INERT = frozenset((np.ndarray, *dt.PY_SCALARS, *(dtype.type for dtype in dt.ALL)))
@@ -52,6 +56,22 @@ def borrow(array: NDArray[Any], device: Device, dtype: DType) -> Tensor:
         with suppress(ValueError):
             return upload(array, device, dtype, copy=False)
     return upload(array, device, dtype)
+
+
+def overwrite(target: Tensor, array: NDArray[Any]) -> None:
+    """Assign a NumPy array, broadcast and cast. A CPU copies a like one straight into place."""
+    is_alike = (array.shape, array.dtype) == (target.shape, target.dtype) and array.flags.carray
+    if isinstance(target, LazyTensor) and is_alike and is_worth_lending(target):
+        target.check_writable()
+        storage, runtime = target.storage, target.runtime
+        with lock:
+            is_own = storage.node.stored and has_no_readers(storage, None) and not target.is_shared
+            if is_own and target.layout.is_dense():
+                start = storage.node.value.pointer + target.layout.offset * array.itemsize
+                runtime.driver.copy(start, HostPtr.of(array), array.nbytes)
+                counters.bytes_to_device += array.nbytes
+                return
+    assign(target, borrow(array, target.device, target.dtype))
 
 
 def _fitted(device: Device, data: Any, dtype: DType | None, copy: bool | None) -> NDArray[Any]:
