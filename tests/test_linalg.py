@@ -398,3 +398,12 @@ def test_long_products_with_a_vector_stay_accurate(best_device):
     xp.synchronize(tall)
     for product in (tenths @ ones, ones @ tall):
         np.testing.assert_allclose(product, 20_000, rtol=5e-6)
+
+
+def test_wide_products_of_booleans(shared_device):
+    rng = np.random.default_rng(0)
+    for share in (0.03, 0.15, 0.6):
+        a, b = rng.random((2, 131, 300)) < share, rng.random((300, 2 * 197)) < share
+        for view in (lambda x: x[:, 3:], lambda x: x[::-1, ::2]):
+            product = xp.asarray(a) @ view(xp.asarray(b))
+            np.testing.assert_array_equal(product, a @ view(b), strict=True)

@@ -24,6 +24,8 @@ from arrayapi_gpu._runtime.device import Device
 _WORTH_CONVERTING = 1 << 15
 # A matrix of this many elements repays waiting for the device.
 _WORTH_WAITING = 1 << 18
+# A CPU's kernel for booleans would waste most of its vectors on fewer columns.
+_FILLS_A_STRIP = 64
 
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
@@ -87,7 +89,7 @@ def _product(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
     if thin or depth <= TINY_EXTENT or (rows * columns <= TINY_EXTENT**2 and not blas):
         left, right = reshape(a, (*a.shape, 1)), reshape(b, (*b.shape[:-2], 1, depth, columns))
         return _sum_of_products(left, right, -2)
-    if dtype is dt.bool_:
+    if dtype is dt.bool_ and not (is_cpu(a.device) and columns >= _FILLS_A_STRIP):
         # Counts may round, but never to zero.
         counts = _product(a.astype(dt.float32), b.astype(dt.float32), shape)
         return counts.astype(dtype)

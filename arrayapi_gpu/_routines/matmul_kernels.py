@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._codegen import library
 from arrayapi_gpu._graph.dispatch import reduce
 from arrayapi_gpu._graph.lazy import LazyTensor
@@ -41,11 +42,11 @@ class Tiling(NamedTuple):
         return math.prod(shape[:-2]) * ceil_div(shape[-2], height) * ceil_div(shape[-1], width)
 
 
-_STRIP = Tiling(1, 1, 128, 16)
+_STRIP, _BOOLEAN_STRIP = Tiling(1, 1, 128, 16), Tiling(1, 1, 128, 128)
 
 
 def product(a: Tensor, b: Tensor, batch: Shape) -> Tensor:
-    """Multiply matrices whose batch axes broadcast to `batch`. On a CPU, integers only."""
+    """Multiply matrices whose batch axes broadcast to `batch`. On a CPU, no floats."""
     device, dtype, info = a.device, a.dtype, a.device._driver.info
     (rows, depth), columns = a.shape[-2:], b.shape[-1]
     a, b = (_addressable(x).broadcast_to((*batch, *x.shape[-2:])) for x in (a, b))
@@ -54,7 +55,8 @@ def product(a: Tensor, b: Tensor, batch: Shape) -> Tensor:
     shape = (*batch, rows, columns)
     if info.shares_host_memory:
         c = LazyTensor.empty(device, shape, dtype)
-        _run(_program(c, "strips", _STRIP), _STRIP.tiles(shape), 1, c, a, b, depth)
+        name, strip = ("unions", _BOOLEAN_STRIP) if dtype.kind == "b" else ("strips", _STRIP)
+        _run(_program(c, name, strip), strip.tiles(shape), 1, c, a, b, depth)
         return c
     kernel, tiling = _tiled(a, b, shape)
     tiles, group = tiling.tiles(shape), tiling.items
@@ -90,7 +92,8 @@ def _program(
 ) -> Program:
     names = {field.upper(): str(size) for field, size in tiling._asdict().items()}
     names["A_DEEP_FIRST"], names["B_DEEP_FIRST"] = map(str, orders)
-    return program(like.device, "matmul", name, like.dtype, RESULT=result, **names)
+    dtype = dt.uint8 if like.dtype is dt.bool_ else like.dtype
+    return program(like.device, "matmul", name, dtype, RESULT=result, **names)
 
 
 def choose_tiling(shape: Shape, itemsize: int, compute_units: int) -> Tiling:

@@ -182,3 +182,63 @@ kernel void strips(global $T *c, global const $T *a, global const $T *b, const p
     }
 }
 #endif
+
+#if KERNEL_unions
+// Booleans on a CPU: a row of C is the union of the rows of B that a row of A picks. A work-item
+// takes HEIGHT rows of a strip, and leaves each as soon as it is all true.
+#define HEIGHT $ROWS
+#define WIDTH $COLUMNS
+#define STEP 128
+#define BETWEEN_TESTS 16
+#define ALL_TRUE 0x0101010101010101UL
+
+typedef union { ulong16 words; uchar at[WIDTH]; } strip_t;
+
+kernel __attribute__((vec_type_hint(float16))) void unions(
+    global uchar *c, global const uchar *a, global const uchar *b, const product_t size
+) {
+    const long across = (size.columns + WIDTH - 1) / WIDTH;
+    const long down = (size.rows + HEIGHT - 1) / HEIGHT, item = get_global_id(0);
+    const long left = item % across * WIDTH, top = item / across % down * HEIGHT;
+    const int height = min(size.rows - top, (long)HEIGHT);
+    const int width = min(size.columns - left, (long)WIDTH);
+    long rest = item / (across * down);
+    SEEK(rest)
+    a += top * size.a.row;
+    b += left * size.b.column;
+    c += top * size.c.row + left;
+
+    strip_t packed[STEP], sums[HEIGHT];
+    // The rows that are not yet all true. Columns beyond the last count as true.
+    int open[HEIGHT], count = height;
+    for (int j = 0; j < WIDTH; ++j) sums[0].at[j] = j >= width;
+    for (int i = 0; i < height; ++i) sums[open[i] = i].words = sums[0].words;
+    for (long first = 0; first < size.depth && count; first += STEP) {
+        const int depth = min(size.depth - first, (long)STEP), was_open = count;
+        for (int k = 0; k < depth; ++k) {
+            global const uchar *from = b + (first + k) * size.b.row;
+            packed[k].words = 0;
+            for (int j = 0; j < width; ++j) packed[k].at[j] = from[j * size.b.column] != 0;
+        }
+        count = 0;
+        for (int n = 0; n < was_open; ++n) {
+            const int i = open[n];
+            global const uchar *picks = a + i * size.a.row + first * size.a.column;
+            ulong16 sum = sums[i].words;
+            bool is_full = false;
+            for (int k = 0; k < depth && !is_full;) {
+#pragma nounroll
+                for (const int stop = min(k + BETWEEN_TESTS, depth); k < stop; ++k)
+                    sum |= packed[k].words & -(ulong)(picks[k * size.a.column] != 0);
+                const ulong8 eight = sum.lo & sum.hi;
+                const ulong4 four = eight.lo & eight.hi;
+                is_full = (four.x & four.y & four.z & four.w) == ALL_TRUE;
+            }
+            sums[i].words = sum;
+            if (!is_full) open[count++] = i;
+        }
+    }
+    for (int i = 0; i < height; ++i)
+        for (int j = 0; j < width; ++j) c[i * size.c.row + j] = sums[i].at[j];
+}
+#endif
