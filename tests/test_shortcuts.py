@@ -149,6 +149,12 @@ def test_what_is_spelled_out_rather_than_left_to_numpy(dtype, shape):
             compare(f"{call} of {x.tolist()}", run)
 
 
+@pytest.mark.parametrize("ties", [[], [0.0, -0.0, 2.0, np.inf], [np.nan, 1.0]])
+def test_argsort_is_stable(ties):
+    values = np.random.default_rng(0).permutation([*np.linspace(-9, 9, 300), *ties * 40])
+    assert xp.argsort(xp.asarray(values)).tolist() == values.argsort(kind="stable").tolist()
+
+
 def test_sorting_keeps_zeros_in_their_order():
     x = xp.asarray([0.0, -0.0, 1.0, -1.0] * 50)
     assert xp.signbit(xp.sort(x)[50:150]).tolist() == [False, True] * 50

@@ -11,6 +11,7 @@ from arrayapi_gpu._array.equivalents import SMALL, Array, every, floating, if_fi
 from arrayapi_gpu._array.shortcuts import only_if
 from arrayapi_gpu._layout import as_axes, reduced_shape
 
+_LONG = 128
 _ZERO = np.zeros((), np.float32)
 
 
@@ -31,8 +32,18 @@ def sort_in_place(x: Array, axis: int = -1) -> None:
 
 
 def argsort(x: Array, axis: int | None = -1, *, stable: bool = True) -> Array:
-    only_if(x.size <= SMALL)
-    return x.argsort(axis, "stable")
+    only_if(x.size < SMALL // 4)
+    if x.ndim > 1 or x.size < _LONG or x.dtype.kind != "f":
+        return x.argsort(axis, "stable")
+    # On floats the unstable sort is three times as fast, which leaves time to put ties in order.
+    order = x.argsort(axis)
+    ordered = x.take(order)
+    if every(rises := ordered[1:] > ordered[:-1]):
+        return order
+    only_if(not math.isnan(ordered[-1]))
+    order[1:] += rises.cumsum() * x.size
+    order.sort()
+    return order % x.size
 
 
 def _edges(ordered: Array) -> Array:
