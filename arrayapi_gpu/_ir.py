@@ -19,11 +19,12 @@ Size: TypeAlias = int | str
 
 @dataclass(frozen=True, slots=True)
 class Index:
-    """`start + sum(variable * step)`. From one lane to the next it grows by `lane_step`."""
+    """`start + sum(variable * step) + nudge`. From lane to lane it grows by `lane_step`."""
 
     start: Size
     steps: tuple[tuple[str, Size], ...]
     lane_step: Size = 0
+    nudge: int = 0
 
 
 @dataclass(frozen=True, slots=True)

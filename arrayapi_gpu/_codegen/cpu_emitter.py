@@ -29,7 +29,7 @@ _SLIGHT_BODY = 32
 _TERMS_BETWEEN_TESTS = 8
 # The compiler takes milliseconds to find that a loop gains nothing from these.
 _AS_WRITTEN = "#pragma clang loop unroll(disable) vectorize(disable)"
-_PREFETCH_BYTES, _PREFETCH_POINTS = 2048, 4
+_PREFETCH_BYTES, _PREFETCH_STORE_BYTES, _PREFETCH_POINTS = 2048, 512, 4
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
 
@@ -298,6 +298,9 @@ class CpuEmitter(Emitter):
         helper = "store" if self.kernel.grid and not overruns else "store_mostly_whole"
         if store.streaming and not self.transposing:
             helper = "stream"
+        elif overruns:
+            for line in range(0, LANES * store.dtype.itemsize, ir.CACHE_LINE):
+                self.line(f"PREFETCH({self.address(store)}, {_PREFETCH_STORE_BYTES + line});")
         pairs = [
             _shuffle(sources[n % ways], sources[(n + 1) % ways], range(2 * LANES)) for n in (0, 2)
         ]

@@ -195,7 +195,9 @@ class Emitter(Writer, ABC):
 
     def index(self, index: ir.Index) -> str:
         terms = [name if step == 1 else f"{name} * {self.size(step)}" for name, step in index.steps]
-        return " + ".join(terms if terms and index.start == 0 else [self.size(index.start), *terms])
+        if index.start != 0 or not terms:
+            terms.insert(0, self.size(index.start))
+        return " + ".join(terms) + f" {index.nudge:+}" * bool(index.nudge)
 
     def address(self, access: ir.Load | ir.Store, part: int = 0) -> str:
         index = self.index(access.index)

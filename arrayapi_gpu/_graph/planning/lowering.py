@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu import _ir as ir
@@ -15,6 +15,8 @@ from arrayapi_gpu._graph.planning.terms import Term
 from arrayapi_gpu._layout import c_strides
 
 _LAST = math.inf
+# Loads this close share a start. Otherwise each takes a register, and a stencil runs out of them.
+_NEAR = 3
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class _Lowering:
         self.sizes: dict[str, int] = {}
         self.size_names: dict[tuple[object, ...], str] = {}
         self.offsets: list[tuple[int, Term]] = []
+        # The indices of loads, by all but their starts, and then by those.
+        self.loaded: dict[tuple[object, ...], dict[int, ir.Index]] = defaultdict(dict)
         self.setup: list[ir.Statement] = []
         # By the variable of the loop they are in, or None for the kernel's body, with a sort key.
         self.scopes: dict[Var | None, list[tuple[float, ir.Statement]]] = defaultdict(list)
@@ -178,12 +182,12 @@ class _Lowering:
                 return ir.Recall(name, ir.Row(args[0], value.dtype), variable)
             self.setup.append(row := ir.Row(name, value.dtype))
             return ir.Keep(args[0], row, variable)
-        index = self._index(value, self._lane_at(self._scope(value.variables)))
         if value.kind == "position":
-            return ir.Position(name, value.dtype, index)
+            return ir.Position(name, value.dtype, self._index(value))
         pointer = self.pointer_names[value.term]
         if value.kind == "load":
-            return ir.Load(name, value.dtype, pointer, index)
+            return ir.Load(name, value.dtype, pointer, self._load_index(value))
+        index = self._index(value)
         streaming, seamless = self._streams(value), self._is_seamless(value)
         return ir.Store(args[0], value.dtype, pointer, index, streaming, seamless)
 
@@ -232,7 +236,15 @@ class _Lowering:
     def _extent(self, variable: Var) -> str:
         return self._size("extent", variable.extent, variable)
 
-    def _index(self, value: Value, lane: Var | None) -> ir.Index:
+    def _load_index(self, load: Value) -> ir.Index:
+        alike = self.loaded[load.term, load.offset_from, load.index.steps]
+        for start, index in alike.items():
+            if abs(nudge := load.index.start - start) <= _NEAR:
+                return replace(index, nudge=nudge)
+        return alike.setdefault(load.index.start, self._index(load))
+
+    def _index(self, value: Value) -> ir.Index:
+        lane = self._lane_at(self._scope(value.variables))
         start: ir.Size = 0
         if value.offset_from:
             self.offsets.append((len(self.sizes), value.offset_from))
