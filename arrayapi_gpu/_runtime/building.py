@@ -23,7 +23,14 @@ class Builder:
         self._programs: dict[ir.Kernel, Program] = {}
 
     def build(self, source: str, name: str) -> Program:
-        return self._load(source, name) or self._compile(source, {name: source})[name]
+        return self.build_all(source, [name])[0]
+
+    def build_all(self, source: str, names: Sequence[str]) -> list[Program]:
+        """Return these kernels of one source, which is compiled at most once."""
+        found = {name: each for name in names if (each := self._load(source, name))}
+        if missing := {name: source for name in names if name not in found}:
+            found |= self._compile(source, missing)
+        return [found[name] for name in names]
 
     def programs(self, kernels: Sequence[ir.Kernel]) -> list[Program]:
         """Return a program for each generated kernel."""

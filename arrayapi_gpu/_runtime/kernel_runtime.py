@@ -38,7 +38,8 @@ class KernelRuntime:
         # The pool rounds a request up by an eighth at most.
         self.max_array_bytes = (info.max_allocation_bytes - PADDING) * 8 // 9
         builder = Builder(driver, self.schedule)
-        self.build, self.programs = builder.build, builder.programs
+        self.build, self.build_all = builder.build, builder.build_all
+        self.programs = builder.programs
         # Each raises if work that was queued earlier has failed. It runs once.
         self.deferred_checks: dict[object, Callable[[], None]] = {}
 
