@@ -162,7 +162,7 @@ class LazyTensor(Tensor):
         self._write(value, owned=False)
 
     def assign(self, value: Self | PyScalar) -> None:
-        if self.base and not self.shape and (element := self._element_for_host(value)):
+        if self.base and not self.shape and (element := self.element_for_host(value)):
             self.check_writable()
             return writes.write_element(self.base, self._layout.offset, element)
         if not isinstance(value, LazyTensor):
@@ -176,7 +176,7 @@ class LazyTensor(Tensor):
             source = value.read()
         return self._write(nodes.converted(source, self.shape, self.dtype), owned=False)
 
-    def _element_for_host(self, value: Self | PyScalar) -> bytes | None:
+    def element_for_host(self, value: Self | PyScalar) -> bytes | None:
         """Return the bytes of one element, if the host knows them and can reach our memory."""
         if not self.runtime.driver.info.shares_host_memory:
             return None

@@ -227,7 +227,7 @@ def _scatter(
     x: LazyTensor, index: Tensor, selection: Selection, values: Tensor, distinct: bool
 ) -> None:
     assert isinstance(values, LazyTensor)
-    if number := x._element_for_host(values):
+    if number := x.element_for_host(values):
         plan = walks.to_scatter(x.device, selection, None, len(number), distinct)
         return launch(*plan[:3], outputs=[x], inputs=[index], values=(np.void(number), *plan[3:]))
     source, layout = partition.strided(values)
