@@ -57,6 +57,11 @@ HELPER $T gather_$N(global const $S *p, long step, int count) {
 //: scatter biuf vector
 HELPER void scatter_$N(global $S *p, long step, int count, $T value) {
     const union { $T all; $S at[16]; } lanes = {value};
+    if (count == 16) {
+        #pragma unroll
+        for (int lane = 0; lane < 16; lane++) p[lane * step] = lanes.at[lane];
+        return;
+    }
     #pragma clang loop vectorize(disable) unroll(disable)
     for (int lane = 0; lane < count; lane++) p[lane * step] = lanes.at[lane];
 }
