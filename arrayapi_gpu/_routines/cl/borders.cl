@@ -3,10 +3,11 @@
 // The array is lines along the last axis that is padded. Each position of a line is `block`
 // elements. Borders are written and only the inside is read, so the order does not matter.
 
+#include "loops.cl"
+
 typedef $ELEMENT element;
 #define RANK $RANK
 #define MODE_$MODE 1
-#define SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
 
 typedef struct { long before, known, extent; } axis;
 // The outer axes are listed innermost first.
@@ -44,7 +45,7 @@ kernel __attribute__((vec_type_hint(float16))) void fill_borders(
     global element *x, const padding p, const element value
 ) {
     const long first = get_global_id(0) * p.per_item, block = p.block;
-    const long last = first + p.per_item < p.lines ? first + p.per_item : p.lines;
+    const long last = LEAST(first + p.per_item, p.lines);
     const long width = p.line.extent * block, border = p.line.extent - p.line.known;
     long positions[RANK], rest = first;
     for (int a = 0; a < RANK; a++) {
@@ -62,7 +63,7 @@ kernel __attribute__((vec_type_hint(float16))) void fill_borders(
             if (carries && (carries = ++positions[a] == p.outer[a].extent)) positions[a] = 0;
         }
         // The border's positions one at a time and then, in a line outside, all the others.
-        SCALAR for (long n = 0; n < border + !is_inside; n++) {
+        ROLLED for (long n = 0; n < border + !is_inside; n++) {
             const long at = n == border ? p.line.before : n < p.line.before ? n : n + p.line.known;
             const long count = n == border ? p.line.known * block : block;
             const long target = to + at * block, source = from + repeated(p.line, at) * block;

@@ -4,6 +4,8 @@
 // a GPU, together with those before it.
 // What is kept is an element of `x` or, with POSITIONS, its position.
 
+#include "loops.cl"
+
 typedef $ELEMENT element;
 #define RUN $RUN
 
@@ -22,7 +24,7 @@ typedef $ELEMENT element;
 kernel __attribute__((vec_type_hint(float16))) void count_by_item(
     global long *counts, global const uchar *mask, long length, long span
 ) {
-    const long part = get_global_id(0), stop = min((part + 1) * span, length);
+    const long part = get_global_id(0), stop = LEAST((part + 1) * span, length);
     long count = 0;
     for (long at = part * span; at < stop;) {
         const int block = min(stop - at, 1L << 15);
@@ -38,16 +40,21 @@ kernel __attribute__((vec_type_hint(float16))) void count_by_item(
 #if KERNEL_compact_by_item
 typedef ulong2 __attribute__((aligned(1))) sixteen_bytes;
 
+HELPER bool is_clear(global const uchar *mask) {
+    const ulong2 block = *(global const sixteen_bytes *)mask;
+    return !(block.x | block.y);
+}
+
 // Every element is stored, and stays only if it is selected, so there is no branch to mispredict.
 // Stopping at the last selected one keeps those stores out of the next part's results.
 kernel __attribute__((vec_type_hint(float16))) void compact_by_item(ARGUMENTS) {
-    const long part = get_global_id(0), stop = min((part + 1) * span, length);
+    const long part = get_global_id(0), stop = LEAST((part + 1) * span, length);
     long next = 0, at = part * span;
-    for (long earlier = 0; earlier < part; earlier++) next += counts[earlier];
+    ROLLED for (long earlier = 0; earlier < part; earlier++) next += counts[earlier];
     const long end = next + counts[part];
-    for (; at + 16 <= stop && next + 16 <= end; at += 16) {
+    ROLLED for (; at + 16 <= stop && next + 16 <= end; at += 16) {
+        if (is_clear(mask + at)) continue;
         const ulong2 block = *(global const sixteen_bytes *)(mask + at);
-        if ((block.x | block.y) == 0) continue;
         if ((block.x & block.y) == 0x0101010101010101) {
 #pragma unroll
             for (int i = 0; i < 16; i++) out[next + i] = KEPT(at + i);
@@ -60,8 +67,8 @@ kernel __attribute__((vec_type_hint(float16))) void compact_by_item(ARGUMENTS) {
             next += mask[at + i] != 0;
         }
     }
-    for (; at < stop && next < end; at++) {
-        while (at + 16 < stop && !any(*(global const sixteen_bytes *)(mask + at) != 0)) at += 16;
+    ROLLED for (; at < stop && next < end; at++) {
+        ROLLED while (at + 16 < stop && is_clear(mask + at)) at += 16;
         out[next] = KEPT(at);
         next += mask[at] != 0;
     }

@@ -1,11 +1,12 @@
 // Fourier transforms on a CPU, along the middle axis of an (outer, size, inner) array. A vector
 // holds an element of each of LANES lines, so that butterflies move nothing between lines.
 
+#include "loops.cl"
+
 #define LANES $LANES
 #define INLINE static inline __attribute__((always_inline))
 // Several small functions compile sooner than one large one.
 #define APART static __attribute__((noinline))
-#define ROLLED _Pragma("clang loop vectorize(disable) unroll(disable)")
 #define LINE global
 #define EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < LANES; lane++)
 #define SHUFFLE __builtin_shufflevector

@@ -5,6 +5,8 @@
 // the index holds. Positions count from the end if they are negative. They are in range, unless the
 // kernel CHECKS them.
 
+#include "loops.cl"
+
 typedef $ELEMENT element;
 #define RANK $RANK
 
@@ -74,10 +76,7 @@ HELPER offsets locate(const walk *w, long point) {
 #define CHECK(chosen)
 #endif
 
-// A call to `min` would add milliseconds to each compile.
-#define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define BATCH 256
-#define SCALAR _Pragma("clang loop vectorize(disable) unroll(disable)")
 // Elements of an array that is larger than caches are fetched this many points ahead.
 #define AHEAD 48
 #define EACH_OF_FOUR(k) _Pragma("unroll") for (int k = 0; k < 4; k++)
@@ -90,7 +89,7 @@ kernel __attribute__((vec_type_hint(float16))) void $NAME(ARRAYS, const walk w, 
     const offsets across = w.axes[0].stride, down = w.axes[1].stride, by = $BY;
     long point = get_global_id(0) * per_item;
     const long end = LEAST(point + per_item, w.size);
-    while (point < end) {
+    ROLLED while (point < end) {
         const long column = point % width, row = point / width % height;
         const offsets first = locate(&w, point);
         // Whole rows up to the end of their plane, or else part of one.
@@ -100,8 +99,7 @@ kernel __attribute__((vec_type_hint(float16))) void $NAME(ARRAYS, const walk w, 
         const long columns = whole ? width : LEAST(width - column, end - point);
         const long lines = $NARROW ? columns : rows, count = $NARROW ? rows : columns;
         point += rows * columns;
-#pragma nounroll
-        for (long line = 0; line < lines; line++) {
+        ROLLED for (long line = 0; line < lines; line++) {
             const offsets at = advance(first, $NARROW ? across : down, line);
 #if $ONE_POSITION
             const long chosen = CHOSEN(0);
@@ -118,7 +116,7 @@ kernel __attribute__((vec_type_hint(float16))) void $NAME(ARRAYS, const walk w, 
 #else
             long i = 0;
             // Loads come first, since some processors hold a load back behind a store's address.
-            SCALAR for (; i + 4 <= count; i += 4) {
+            ROLLED for (; i + 4 <= count; i += 4) {
                 long chosen[4];
                 element moved[4];
                 EACH_OF_FOUR(k) {
@@ -136,7 +134,7 @@ kernel __attribute__((vec_type_hint(float16))) void $NAME(ARRAYS, const walk w, 
                 EACH_OF_FOUR(k)
                     TARGET(PLACE(i + k, chosen[k]), at.other + (i + k) * by.other) = moved[k];
             }
-            SCALAR for (; i < count; i++) {
+            ROLLED for (; i < count; i++) {
                 const long chosen = CHOSEN(i);
                 CHECK(chosen)
                 MOVE(PLACE(i, chosen), at.other + i * by.other);

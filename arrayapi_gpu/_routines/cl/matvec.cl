@@ -1,5 +1,7 @@
 // A real matrix times a vector on a CPU, several rows at once. The rows are `pitch` apart.
 
+#include "loops.cl"
+
 #if $BITS == 32
 typedef float8 vector;
 #define LANES 8
@@ -10,9 +12,7 @@ typedef double4 vector;
 typedef vector __attribute__((aligned(sizeof($S)))) unaligned;
 
 #define AT(pointer) (*(global unaligned *)(pointer))
-#define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define EACH_ROW(r) _Pragma("unroll") for (int r = 0; r < $ROWS; r++)
-#define ROLLED _Pragma("clang loop vectorize(disable) unroll(disable)")
 #define KERNEL kernel __attribute__((vec_type_hint(float16)))
 #define ARGUMENTS                                                            \
     global $S *restrict out, global const $S *matrix, global const $S *x,    \

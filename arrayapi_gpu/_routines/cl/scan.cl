@@ -4,6 +4,8 @@
 // `scan` kernel starts each from the totals of those before it. The result's lines begin with
 // `lead` (0 or 1) copies of the initial value.
 
+#include "loops.cl"
+
 #define KIND_$KIND 1
 #define FOLD_$FOLD 1
 #define PARTIAL_$PARTIAL 1
@@ -142,7 +144,7 @@ HELPER task find_task(long number, long length, long inner, long parts, long spa
 #define FOR_EACH_TASK(number)                                              \
     const long first = get_global_id(0) * per_item;                        \
     const long last = min(first + per_item, outer * parts * inner);        \
-    for (long number = first; number < last; number++)
+    ROLLED for (long number = first; number < last; number++)
 
 #if KERNEL_totals_by_item
 KERNEL void totals_by_item(global partial *totals, global const source *x, SIZES) {
@@ -163,7 +165,7 @@ KERNEL void scan_by_item(
         const task t = find_task(number, length, INNER, parts, span, lead);
         if (lead && t.part == 0) out[t.to - INNER] = INITIAL;
         partial running = lift(LOAD(t.from));
-        for (long part = 0; part < t.part; part++)
+        ROLLED for (long part = 0; part < t.part; part++)
             running = combine(totals[t.first_total + part * INNER], running);
         out[t.to] = lower(running);
         for (long j = 1; j < t.count; j++) {
