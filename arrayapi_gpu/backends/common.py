@@ -20,6 +20,8 @@ CACHE_PER_CORE = 16 << 20
 _MAX_QUEUED = 1024
 # What `double` and a floating literal with no `f` look like outside comments.
 _DOUBLE = re.compile(r"\bdouble\d*\b|(?<![\w.])(\d+\.\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?(?![\w.])")
+# Comments, and what is written for devices that have doubles.
+_NOT_COMPILED = re.compile(r"//.*|#ifdef HAS_DOUBLES\n[^#]*")
 _INTEL_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
 
 
@@ -58,7 +60,7 @@ class QueueGuard:
 
 def check_doubles(source: str, info: DeviceInfo) -> None:
     # Where the device has doubles after all, its compiler would let them through.
-    if not info.supports_float64 and (found := _DOUBLE.search(re.sub("//.*", "", source))):
+    if not info.supports_float64 and (found := _DOUBLE.search(_NOT_COMPILED.sub("", source))):
         raise CompileError(f"{found[0]!r} needs float64, which {info.name} lacks")
 
 

@@ -41,6 +41,8 @@ class OpenCLDriver:
         self.info: DeviceInfo = _describe(device, discrete, float64, self._fine_grained)
         exact = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         self.build_options = "-w" + (" -cl-fp32-correctly-rounded-divide-sqrt" if exact else "")
+        # For code that is quicker with doubles, but can do without.
+        self.build_options += " -DHAS_DOUBLES" * self.info.supports_float64
         self.guard: common.QueueGuard = common.QueueGuard()
         # Held to queue work that is not waited for, and to change queues.
         self.queuing: threading.RLock = guarded(threading.RLock())
