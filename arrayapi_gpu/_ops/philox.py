@@ -125,5 +125,5 @@ def _by_width(name: str, code: str, cost: int) -> dict[DType, Op]:
 
 
 # Both take positions, a key that is a number, and then the attempt or the largest result.
-WORD = _by_width("random_word", "random_word_$N(TO(wide_$N, $a), $b, $c)", 30)
-UP_TO = _by_width("random_up_to", "random_up_to_$N(TO(wide_$N, $a), $b, $c)", 40)
+WORD = _by_width("random_word", "random_word_$N(TO(longs_$N, $a), $b, $c)", 30)
+UP_TO = _by_width("random_up_to", "random_up_to_$N(TO(longs_$N, $a), $b, $c)", 40)

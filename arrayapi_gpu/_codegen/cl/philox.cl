@@ -1,11 +1,11 @@
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), and the streams that docs/functions.md
 // defines on it. A block's counter is its number in two words, then the attempt, then 0.
 
-//: wide u scalar
-typedef ulong wide_$N;
+//: longs u scalar
+typedef ulong longs_$N;
 
-//: wide u vector
-typedef ulong16 wide_$N;
+//: longs u vector
+typedef ulong16 longs_$N;
 
 //: philox u scalar
 HELPER uint4 philox_$N(uint4 x, uint2 key) {
@@ -94,8 +94,8 @@ HELPER $T random_word_$N(ulong16 position, ulong16 keys, $T attempts) {
 
 //: high_product u
 HELPER $T high_product_$N($T a, $T b) {
-    const wide_$N a_low = TO(wide_$N, a) & 0xFFFFFFFFUL, b_low = TO(wide_$N, b) & 0xFFFFFFFFUL;
-    const wide_$N carried = (a_low * b_low) >> 32;
+    const longs_$N a_low = TO(longs_$N, a) & 0xFFFFFFFFUL, b_low = TO(longs_$N, b) & 0xFFFFFFFFUL;
+    const longs_$N carried = (a_low * b_low) >> 32;
 #if $BITS == 32
     return TO($T, carried);
 #else
@@ -107,7 +107,7 @@ HELPER $T high_product_$N($T a, $T b) {
 
 //: random_up_to u
 // Lemire's method: scale a word, and try again if it is one of the few that would bring bias.
-HELPER $T random_up_to_$N(wide_$N position, wide_$N key, $T largest) {
+HELPER $T random_up_to_$N(longs_$N position, longs_$N key, $T largest) {
     const $T count = largest + 1;
     $T word = 0;
     $M rejected = largest == largest;
