@@ -124,6 +124,7 @@ SPELLED_OUT = [
     ),
     *(f"xp.linalg.{name}(x)" for name in ("pinv", "matrix_rank", "matrix_norm")),
     *("xp.gradient(x)", "xp.gradient(x, 0.3, axis=-1)", "xp.isin(x, y[:2], invert=True)"),
+    *("xp.cumulative_sum(x, axis=-1)", "xp.cumulative_prod(x)", "xp.einsum('...i,...i', x, y)"),
     *("xp.sort(x, axis=0)", "x.argsort(None)", "(x.sort(0), x)", "xp.linalg.cross(x, y[:1])"),
     *("divmod(x, y)", "divmod(-7, x)", "divmod(x, np.inf)", "-1 in x", "2**70 in x"),
     *("xp.isclose(x, y, 0.5)", "xp.allclose(x, 1.0, atol=9)", "x @ [1, 2, 3]", "np.ones(3) @ x.T"),
@@ -138,6 +139,8 @@ def test_what_is_spelled_out_rather_than_left_to_numpy(dtype, shape):
     pools = [[1, 2, 3, 5, 120], [-120, -1, 0, 0, 1, 120]]
     if np.dtype(dtype).kind == "f":
         pools += [[-0.0, 0.0, 1.5], [np.nan, -np.inf, np.inf, 0, 2, 3]]
+    if np.dtype(dtype).kind == "c":
+        pools += [[1j, -1j, 1 + 1j, 1, 0], [complex(np.nan, 1), complex(1, np.nan), np.inf, 2j]]
     for pool in pools:
         x, y = (rng.choice(pool, shape[::-1]).astype(dtype).T for _ in "xy")
         for call in SPELLED_OUT:

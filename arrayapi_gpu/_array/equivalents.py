@@ -163,6 +163,14 @@ def searchsorted(x: Array, v: Array, side: Any = "left") -> Any:
     return x.searchsorted(v, side)
 
 
+def cumulative(ufunc: np.ufunc) -> Callable[..., Any]:
+    def of(x: Array, *, axis: int | None = None) -> Any:
+        only_if(type(axis) is int or (axis is None and x.ndim == 1))
+        return ufunc.accumulate(x, axis or 0)
+
+    return of
+
+
 def _count(x: Array, axis: Any) -> int:
     axes = range(x.ndim) if axis is None else [axis] if type(axis) is int else axis
     return math.prod([x.shape[each] for each in axes])

@@ -176,12 +176,12 @@ class Methods(Generic[ScalarT]):
         """Return the coordinates of the elements that are not 0."""
         return tuple(self.__array_namespace__().nonzero(self))
 
-    @shortcut(routine_equivalents.sort_in_place, "biuf")
+    @shortcut(routine_equivalents.sort_in_place)
     def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
         """Sort in place."""
         self[...] = self._call(elements.sort, as_int(axis, "axis"), kind)
 
-    @shortcut(routine_equivalents.argsort, "biuf")
+    @shortcut(routine_equivalents.argsort)
     def argsort(
         self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> "GPUArray[np.int64]":

@@ -18,6 +18,10 @@ _ZERO = np.zeros((), np.float32)
 def _kind_of_sort(x: Array) -> Any:
     """Ask for the slower, stable sort only of zeros and NaNs, the ties that can be told apart."""
     only_if(x.size <= SMALL)
+    if x.dtype.kind == "c":
+        # NumPy tells complex NaNs apart by their other parts.
+        only_if(every(x == x))
+        return "stable"
     return None if x.dtype.kind != "f" or every(np.abs(x) > _ZERO) else "stable"
 
 
@@ -34,7 +38,7 @@ def sort_in_place(x: Array, axis: int = -1) -> None:
 def argsort(x: Array, axis: int | None = -1, *, stable: bool = True) -> Array:
     only_if(x.size < SMALL // 4)
     if x.ndim > 1 or x.size < _LONG or x.dtype.kind != "f":
-        return x.argsort(axis, "stable")
+        return x.argsort(axis, _kind_of_sort(x) if x.dtype.kind == "c" else "stable")
     # On floats the unstable sort is three times as fast, which leaves time to put ties in order.
     order = x.argsort(axis)
     ordered = x.take(order)
@@ -127,7 +131,8 @@ def einsum(subscripts: str, x1: Array, x2: Array) -> Any:
         # NumPy's own loops are no match for BLAS, unless they make just one pass over integers.
         first, second = subscripts.partition("->")[0].split(",")
         only_if(x1.dtype.kind in "iu" and first == second and x1.shape == x2.shape)
-    return np.einsum(subscripts, x1, x2)
+    result = np.einsum(subscripts, x1, x2)
+    return if_finite(result) if x1.dtype.kind == "c" else result
 
 
 def product(function: Callable[..., Any], *, sums: bool = True) -> Callable[..., Any]:

@@ -21,7 +21,7 @@ from arrayapi_gpu._routines.partition import is_cpu
 _WORTH_SELECTING = 256
 
 
-@shortcut(routine_equivalents.median, "biuf")
+@shortcut(routine_equivalents.median)
 def median(
     a: GPUArray,
     axis: AxisLike = None,
@@ -33,7 +33,7 @@ def median(
     return deliver(_by_rows(_median, tensor_of(a), axis, keepdims), out)
 
 
-@shortcut(routine_equivalents.median, "biuf")
+@shortcut(routine_equivalents.median)
 def nanmedian(
     a: GPUArray,
     axis: AxisLike = None,

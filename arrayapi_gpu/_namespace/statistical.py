@@ -58,6 +58,7 @@ def _mean(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
     )
 
 
+@shortcut(equivalents.cumulative(np.multiply))
 def cumulative_prod(
     x: GPUArray,
     /,
@@ -70,6 +71,7 @@ def cumulative_prod(
     return _cumulative(table.PROD, x, axis, dtype, include_initial)
 
 
+@shortcut(equivalents.cumulative(np.add))
 def cumulative_sum(
     x: GPUArray,
     /,
