@@ -15,7 +15,7 @@ from arrayapi_gpu._layout import Shape, as_shape
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._routines import partition, scan
 from arrayapi_gpu._routines.gather import gather
-from arrayapi_gpu._routines.launching import launch, program, read_in_place
+from arrayapi_gpu._routines.launching import launch, programs, read_in_place
 from arrayapi_gpu._routines.partition import MAX_GROUP, MOVED_AS, longs
 from arrayapi_gpu._runtime.device import Device
 from arrayapi_gpu.backends import Program
@@ -70,11 +70,11 @@ def compress(x: Tensor, mask: Tensor) -> Tensor:
     return gather(x, 0, nonzero(mask)) if flat is None else gather(flat, 0, [flat_nonzero(mask)])
 
 
-def _count(mask: Tensor, cut: scan.Cut) -> tuple[Tensor, int]:
+def _count(mask: Tensor, cut: scan.Cut, kernel: Program) -> tuple[Tensor, int]:
     """Return the `counts` of `cl/compact.cl`, and how many elements are selected in all."""
     if partition.is_cpu(mask.device):
         counts = type(mask).empty(mask.device, (cut.parts,), dt.int64)
-        kernel, sizes = _kernel(mask.device, "count_by_item", 1), longs(cut.length, cut.span)
+        sizes = longs(cut.length, cut.span)
         launch(kernel, (cut.parts,), (1,), outputs=[counts], inputs=[mask], values=sizes)
         return counts, sum(counts.to_host().tolist())
     counts = scan.totals(table.SUM, mask, cut, dt.int64)
@@ -89,11 +89,14 @@ def _compact(mask: Tensor, x: Tensor | None) -> Tensor:
     if length == 0:
         return type(mask).empty(device, (0,), dtype)
     mask, cut = partition.dense(mask), scan.cut_lines(device, 1, length, 1, dt.int64)
-    counts, count = _count(mask, cut)
+    steps = (
+        ("count_by_item", "compact_by_item") if partition.is_cpu(device) else ("compact_by_group",)
+    )
+    kernels = _kernels(device, steps, dtype.itemsize, positions=x is None)
+    counts, count = _count(mask, cut, kernels[0])
     result = type(mask).empty(device, (count,), dtype)
     if count:
-        name = "compact_by_item" if partition.is_cpu(device) else "compact_by_group"
-        kernel = _kernel(device, name, dtype.itemsize, positions=x is None)
+        kernel = kernels[-1]
         group = 1 if partition.is_cpu(device) else min(MAX_GROUP, kernel.max_group_size)
         source, layout = partition.strided(counts if x is None else x)
         launch(
@@ -129,7 +132,7 @@ def repeat(x: Tensor, counts: Tensor, axis: int) -> Tensor:
         array = x.xp.repeat(x.array, counts.astype(dt.int64).array, axis=axis)
         return EagerTensor(device, array)
     owners = type(x).empty(device, (total,), dt.int64)
-    kernel = _kernel(device, "owners", 8, positions=True)
+    (kernel,) = _kernels(device, ("owners",), 8, positions=True)
     grid = partition.spread(kernel, device, total)
     sizes = longs(runs, total, grid.tasks_per_item)
     launch(kernel, *grid[:2], outputs=[owners], inputs=[ends], values=sizes)
@@ -145,11 +148,13 @@ def _few_owners(counts: NDArray[Any]) -> NDArray[np.int64] | None:
     return np.arange(len(counts)).repeat(counts)
 
 
-def _kernel(device: Device, name: str, width: int, *, positions: bool = False) -> Program:
-    return program(
+def _kernels(
+    device: Device, names: tuple[str, ...], width: int, *, positions: bool
+) -> list[Program]:
+    return programs(
         device,
         "compact",
-        name,
+        names,
         dt.int64,
         ELEMENT=MOVED_AS[width],
         POSITIONS=str(int(positions)),

@@ -8,7 +8,7 @@ from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._graph.lazy import LazyTensor
 from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._routines.extrema import integer_bounds
-from arrayapi_gpu._routines.launching import launch, program
+from arrayapi_gpu._routines.launching import launch, programs
 from arrayapi_gpu._routines.partition import CPU_GRAIN, ceil_div, dense, longs, spread
 
 # Counts stay in a core's cache, and take no more room than the positions of the elements.
@@ -36,9 +36,9 @@ def counting_sort(x: Tensor, values: range, *, positions: bool) -> Tensor:
     # Each part reads the counts of all the others.
     parts = max(1, min(wanted, length // CPU_GRAIN, math.isqrt(length // bins)))
     span = ceil_div(length, parts)
-    count, place = (
-        program(device, "counting_sort", name, x.dtype, IS_BOOL=str(int(x.dtype is dt.bool_)))
-        for name in ("count", "place_positions" if positions else "place_values")
+    steps = ("count", "place_positions" if positions else "place_values")
+    count, place = programs(
+        device, "counting_sort", steps, x.dtype, IS_BOOL=str(+(x.dtype is dt.bool_))
     )
     grid = spread(count, device, rows * parts, span)
     low = np.uint64(values.start % 2**64)

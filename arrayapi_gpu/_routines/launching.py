@@ -26,7 +26,6 @@ from arrayapi_gpu.backends import Program
 ResultT = TypeVar("ResultT")
 
 
-@lru_cache(1024)
 def program(device: Device, file: str, name: str, dtype: DType, **names: str) -> Program:
     """Build the kernel `name` of `cl/<file>.cl`.
 
@@ -34,10 +33,19 @@ def program(device: Device, file: str, name: str, dtype: DType, **names: str) ->
     and `names` as further placeholders. It may include others of its folder. Only code under
     `#if` for the macro `KERNEL_<name>`, or under no condition, is compiled.
     """
+    return programs(device, file, (name,), dtype, **names)[0]
+
+
+@lru_cache(1024)
+def programs(
+    device: Device, file: str, kernels: tuple[str, ...], dtype: DType, **names: str
+) -> list[Program]:
+    """Like `program`, for kernels that are used together. The compiler then starts only once."""
     assert device._runtime is not None
-    code = f"#define KERNEL_{name} 1\n" + library.expand(_source(file), dtype, 1, **names)
+    chosen = "".join(f"#define KERNEL_{name} 1\n" for name in kernels)
+    code = chosen + library.expand(_source(file), dtype, 1, **names)
     with lock:
-        return device._runtime.build(library.with_helpers(code, 1), name)
+        return device._runtime.build_all(library.with_helpers(code, 1), kernels)
 
 
 def _source(file: str) -> str:

@@ -19,8 +19,9 @@ KERNEL void count(global long *restrict counts, global const $T *restrict x, SIZ
         for (long at = start; at < end; at++) mine[BIN(row[at])]++;
     }
 }
-#else
+#endif
 
+#if KERNEL_place_values || KERNEL_place_positions
 #if KERNEL_place_values
 KERNEL void place_values(global $T *restrict out, global const long *restrict counts, SIZES) {
 #else
