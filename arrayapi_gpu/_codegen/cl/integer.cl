@@ -12,7 +12,25 @@ HELPER $T quotient_$N($T a, $T b) { return a / b; }
 //: quotient iu vector
 // CPUs have no vector division for integers. That of floats is exact enough for narrow ones.
 HELPER $T quotient_$N($T a, $T b) {
-    return $BITS <= 16 ? TO($T, TO(int16, TO(float16, a) / TO(float16, b))) : a / b;
+#if $BITS <= 16
+    return TO($T, TO(int16, TO(float16, a) / TO(float16, b)));
+#elif $BITS == 32
+#ifdef HAS_DOUBLES
+    return TO($T, TO(double16, a) / TO(double16, b));
+#endif
+#else
+#ifdef HAS_DOUBLES
+    // Adding this puts an integer of up to 51 bits in a double's last ones. Most CPUs would
+    // convert 64-bit integers lane by lane.
+    const double16 shifter = 0x1.8p52;
+    const $U bits = as_$U(shifter), lowest = ($S)-1 < 0 ? -(1L << 50) : 0;
+    if (!ANY((as_$U(a) - lowest | as_$U(b) - lowest) >> 51 != 0)) {
+        const double16 x = as_double16(as_$U(a) + bits), y = as_double16(as_$U(b) + bits);
+        return as_$T(as_$U(trunc((x - shifter) / (y - shifter)) + shifter) - bits);
+    }
+#endif
+#endif
+    return a / b;
 }
 
 //: high_product iu scalar
