@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from arrayapi_gpu._arguments import as_int, complaint, host_array
 from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
+from arrayapi_gpu._array.creation_shortcuts import creation_shortcut
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._layout import AxisLike, ShapeLike, as_axes, as_axis, as_ints, as_shape
 from arrayapi_gpu._namespace.conversion import asarray
@@ -16,6 +17,7 @@ from arrayapi_gpu._namespace.manipulation import concat, moveaxis, permute_dims
 from arrayapi_gpu._runtime.device import DeviceLike
 
 
+@creation_shortcut(equivalents.logspace)
 def logspace(
     start: float,
     stop: float,

@@ -182,6 +182,7 @@ def _repeated(x: Tensor, pairs: list[tuple[int, int]], shape: Shape) -> GPUArray
     return wrap(dispatch.reshape(repeated.astype(x.dtype), shape))
 
 
+@shortcut(equivalents.reshape)
 def reshape(
     x: GPUArray[ScalarT], /, shape: ShapeLike, *, copy: bool | None = None
 ) -> GPUArray[ScalarT]:

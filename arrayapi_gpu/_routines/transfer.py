@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayapi_gpu import _dtypes as dt
-from arrayapi_gpu._arguments import complaint, host_array
+from arrayapi_gpu._arguments import complaint, host_array, is_few_numbers
 from arrayapi_gpu._dtypes import DType
 from arrayapi_gpu._graph.dispatch import assign, fit, full, require, tensor_type
 from arrayapi_gpu._graph.executor import lock
@@ -37,7 +37,7 @@ def upload(
     With `copy=None` a kernel device copies, since work on memory that others can reach is eager.
     """
     if_needed = False if copy is False else None
-    if type(data) in _INERT:
+    if type(data) in _INERT or is_few_numbers(data):
         array = dt.QUIET.copy().run(_fitted, device, data, dtype, if_needed)
     else:
         # Converting it may run code that needs the caller's device and scalar policy.

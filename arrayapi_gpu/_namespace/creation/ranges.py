@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 from arrayapi_gpu import _dtypes as dt
 from arrayapi_gpu._arguments import as_choice, as_count, as_flag, as_int, as_number
 from arrayapi_gpu._array import GPUArray, equivalents, shortcut, tensor_of, wrap
+from arrayapi_gpu._array.creation_shortcuts import creation_shortcut
 from arrayapi_gpu._dtypes import DTypeOf, OtherT, ScalarT
 from arrayapi_gpu._graph import dispatch
 from arrayapi_gpu._graph.eager import EagerTensor
@@ -45,6 +46,7 @@ def arange(
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
 ) -> GPUArray: ...
+@creation_shortcut(equivalents.arange)
 def arange(
     start: float,
     /,
@@ -201,7 +203,7 @@ def linspace(
     return converted(values // 1 if kind.kind in "iu" else values, kind)
 
 
-@shortcut(np.meshgrid)
+@shortcut(equivalents.meshgrid)
 def meshgrid(*arrays: GPUArray, indexing: Literal["xy", "ij"] = "xy") -> tuple[GPUArray, ...]:
     """Return each vector repeated along the others' axes; "xy" swaps the first two."""
     as_choice(indexing, ("xy", "ij"), "indexing")
