@@ -20,6 +20,7 @@ For a complex dtype all but `$T` and `$N` describe its real part.
 import re
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import product
 from string import Template
 
 from arrayapi_gpu import _dtypes as dt
@@ -96,5 +97,7 @@ def _sections(vector: bool) -> dict[tuple[str, str], str]:
             header, text = section.split("\n", 1)
             names, kinds, *mode = header.split()
             if mode in ([], ["vector" if vector else "scalar"]):
-                sections |= {(n, kind): text.strip() for n in names.split(",") for kind in kinds}
+                for key in product(names.split(","), kinds):
+                    assert key not in sections, f"{file.name} defines {key} a second time"
+                    sections[key] = text.strip()
     return sections

@@ -92,19 +92,6 @@ HELPER $T random_word_$N(ulong16 position, ulong16 keys, $T attempts) {
 #endif
 }
 
-//: high_product u
-HELPER $T high_product_$N($T a, $T b) {
-    const longs_$N a_low = TO(longs_$N, a) & 0xFFFFFFFFUL, b_low = TO(longs_$N, b) & 0xFFFFFFFFUL;
-    const longs_$N carried = (a_low * b_low) >> 32;
-#if $BITS == 32
-    return TO($T, carried);
-#else
-    const $T first = (a >> 32) * b_low + carried;
-    const $T second = a_low * (b >> 32) + (first & 0xFFFFFFFFUL);
-    return (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32);
-#endif
-}
-
 //: random_up_to u
 // Lemire's method: scale a word, and try again if it is one of the few that would bring bias.
 HELPER $T random_up_to_$N(longs_$N position, longs_$N key, $T largest) {
