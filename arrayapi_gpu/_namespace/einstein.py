@@ -23,7 +23,7 @@ _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
 
 
-@shortcut(routine_equivalents.einsum, "biuf")
+@shortcut(routine_equivalents.einsum)
 def einsum(
     *operands: Any,
     out: GPUArray | None = None,

@@ -66,7 +66,7 @@ def _equals_scalar(x: Tensor, value: Any) -> Tensor:
     return dispatch.apply(table.EQUAL, x, value)
 
 
-@shortcut(routine_equivalents.unique(True, True, True), "biuf", into=UniqueAllResult)
+@shortcut(routine_equivalents.unique(True, True, True), into=UniqueAllResult)
 def unique_all(x: GPUArray, /) -> UniqueAllResult:
     """Return the unique values, where each first occurs, which one each element is, and counts."""
     groups = Groups(tensor_of(x), with_order=True)
@@ -74,21 +74,21 @@ def unique_all(x: GPUArray, /) -> UniqueAllResult:
     return UniqueAllResult(*map(wrap, parts))
 
 
-@shortcut(routine_equivalents.unique(False, False, True), "biuf", into=UniqueCountsResult)
+@shortcut(routine_equivalents.unique(False, False, True), into=UniqueCountsResult)
 def unique_counts(x: GPUArray, /) -> UniqueCountsResult:
     """Return the unique values, and how often each occurs."""
     groups = Groups(tensor_of(x), with_order=False)
     return UniqueCountsResult(wrap(groups.values()), wrap(groups.counts()))
 
 
-@shortcut(routine_equivalents.unique(False, True), "biuf", into=UniqueInverseResult)
+@shortcut(routine_equivalents.unique(False, True), into=UniqueInverseResult)
 def unique_inverse(x: GPUArray, /) -> UniqueInverseResult:
     """Return the unique values, and the positions among them of the elements of `x`."""
     groups = Groups(tensor_of(x), with_order=True)
     return UniqueInverseResult(wrap(groups.values()), wrap(groups.inverse()))
 
 
-@shortcut(routine_equivalents.unique_values, "biuf")
+@shortcut(routine_equivalents.unique_values)
 def unique_values(x: GPUArray[ScalarT], /) -> GPUArray[ScalarT]:
     """Return the unique values of the flattened array, in ascending order."""
     return wrap(Groups(tensor_of(x), with_order=False).values())

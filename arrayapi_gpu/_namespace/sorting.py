@@ -9,7 +9,7 @@ from arrayapi_gpu._layout import as_axis
 from arrayapi_gpu._routines import sort as routines
 
 
-@shortcut(routine_equivalents.argsort, "biuf")
+@shortcut(routine_equivalents.argsort)
 def argsort(
     x: GPUArray, /, *, axis: int = -1, descending: bool = False, stable: bool = True
 ) -> GPUArray[np.int64]:
@@ -18,7 +18,7 @@ def argsort(
     return wrap(routines.argsort(tensor, as_axis(axis, len(tensor.shape)), descending=descending))
 
 
-@shortcut(routine_equivalents.sort, "biuf")
+@shortcut(routine_equivalents.sort)
 def sort(
     x: GPUArray[ScalarT], /, *, axis: int = -1, descending: bool = False, stable: bool = True
 ) -> GPUArray[ScalarT]:
