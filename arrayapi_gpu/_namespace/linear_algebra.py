@@ -15,7 +15,8 @@ from arrayapi_gpu._graph.tensor import Tensor
 from arrayapi_gpu._layout import as_axes, as_axis, as_shape
 from arrayapi_gpu._namespace.manipulation import moveaxis
 from arrayapi_gpu._routines import matmul as products
-from arrayapi_gpu._routines import transfer
+from arrayapi_gpu._routines import matvec, transfer
+from arrayapi_gpu._routines.matrices import transposed
 
 
 def promoted_pair(name: str, x1: GPUArray, x2: GPUArray) -> tuple[Tensor, Tensor]:
@@ -60,6 +61,9 @@ def matmul(x1: GPUArray, x2: GPUArray, /) -> GPUArray:
         raise ValueError(f"matmul: the inner dimensions of {a.shape} and {b.shape} do not match")
     if has_rows and has_columns:
         return wrap(products.matmul(a, b))
+    matrix, vector = (transposed(b), a) if has_columns else (a, b)
+    if matvec.suits(matrix):
+        return wrap(matvec.product(matrix, vector))
     product = products.matmul(
         a if has_rows else dispatch.reshape(a, (1, *a.shape)),
         b if has_columns else dispatch.reshape(b, (*b.shape, 1)),

@@ -16,7 +16,7 @@ typedef vector __attribute__((aligned(sizeof($S)))) unaligned;
 #define KERNEL kernel __attribute__((vec_type_hint(float16)))
 #define ARGUMENTS                                                            \
     global $S *restrict out, global const $S *matrix, global const $S *x,    \
-    long offset, long pitch, long rows, long columns, long span
+    long offset, long pitch, long rows, long columns, long span, long band
 
 // Lanes add this many terms at a time, so that long rows stay accurate.
 #define BLOCK (256 * LANES)
@@ -62,7 +62,7 @@ KERNEL void along_rows(ARGUMENTS) {
 // Each span has a row of `out`.
 KERNEL void down_columns(ARGUMENTS) {
 #pragma OPENCL FP_CONTRACT ON
-    const long left = get_global_id(0) * $BAND, width = LEAST(columns - left, $BAND);
+    const long left = get_global_id(0) * band, width = LEAST(columns - left, band);
     const long first = get_global_id(1) * span, last = LEAST(first + span, rows);
     const long whole = width - width % LANES;
     global $S *sums = out + get_global_id(1) * columns + left;
