@@ -86,21 +86,25 @@ HELPER void store_$N(global $S *p, int count, $T value) {
     else *(global unaligned_$N *)p = value;
 }
 
-//: store_rare_tail biuf vector
+//: store_rarely biuf vector
 // Compiled once, however many stores a program has.
-static __attribute__((noinline)) void store_rare_tail_$N(global $S *p, int count, $T value) {
-    store_tail_$N(p, count, value);
+static __attribute__((noinline)) void store_rarely_$N(global $S *p, int count, $T value) {
+    store_$N(p, count, value);
 }
 
 //: store_mostly_whole biuf vector
 HELPER void store_mostly_whole_$N(global $S *p, int count, $T value) {
-    if (RARELY(count != 16)) store_rare_tail_$N(p, count, value);
+    if (RARELY(count != 16)) store_rarely_$N(p, count, value);
     else *(global unaligned_$N *)p = value;
 }
 
+//: line biuf vector
+typedef $T __attribute__((aligned(LESSER(sizeof($T), 64)))) line_$N;
+
 //: stream biuf vector
-// Writes whole cache lines without first reading them.
+// Writes whole cache lines without first reading them. If the other branch had a store in sight,
+// the compiler would merge the two into an ordinary one.
 HELPER void stream_$N(global $S *p, int count, $T value) {
-    if (count == 16 && (size_t)p % 64 == 0) __builtin_nontemporal_store(value, (global $T *)p);
-    else store_mostly_whole_$N(p, count, value);
+    if (RARELY(count != 16 || (size_t)p % LESSER(sizeof($T), 64))) store_rarely_$N(p, count, value);
+    else __builtin_nontemporal_store(value, (global line_$N *)p);
 }

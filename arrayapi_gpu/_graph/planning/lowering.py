@@ -206,11 +206,13 @@ class _Lowering:
     def _streams(self, store: Value) -> bool:
         in_place = store.offset_from is not None and isinstance(store.offset_from.form, Write)
         large = store.term is not None and 8 * store.term.nbytes > self.footprint
-        # Cache lines that are only partly streamed cost more than they save.
+        # Only aligned vectors can be streamed, and a roll along the lanes cuts vectors short.
+        row = self._scope(store.variables)
         aligned = all(
             store.index.slope(each) * store.dtype.itemsize % ir.CACHE_LINE == 0
-            for each in self.grid
-        )
+            for each in store.index.variables()
+            if each is not row and each in self.variable_names
+        ) and not any(isinstance(each, ir.Wrap) for _, each in self.scopes[row])
         return large and aligned and not in_place and self.schedule.streams(self.footprint)
 
     def _is_seamless(self, store: Value) -> bool:
