@@ -79,7 +79,10 @@ def _prepare(runtime: KernelRuntime, key: Key) -> _Prepared:
     for launch in planned.launches:
         for term in _allocated(launch):
             runtime.check_storable(term.shape, term.dtype, term.nbytes)
-    programs = runtime.programs([launch.kernel for launch in planned.launches])
+    programs = runtime.programs(
+        [launch.kernel for launch in planned.launches],
+        lambda: runtime.fault_in(term.nbytes for term in planned.kept),
+    )
     last_use = {term: n for n, launch in enumerate(planned.launches) for term in launch.buffers}
     scratch = {term: last_use[term] for term in last_use.keys() - planned.kept if term.stored}
     return _Prepared(

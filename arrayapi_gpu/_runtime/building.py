@@ -1,7 +1,7 @@
 """Getting a device's kernels: from memory, else from the disk, else from its compiler."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from arrayapi_gpu import _ir as ir
@@ -32,20 +32,23 @@ class Builder:
             found |= self._compile(source, missing)
         return [found[name] for name in names]
 
-    def programs(self, kernels: Sequence[ir.Kernel]) -> list[Program]:
-        """Return a program for each generated kernel."""
+    def programs(self, kernels: Sequence[ir.Kernel], prepare: Callable[[], None]) -> list[Program]:
+        """Return a program for each generated kernel.
+
+        If a CPU's compiler has to run, `prepare` may first queue work for the other cores.
+        """
         found = {each: known for each in kernels if (known := self._programs.pop(each, None))}
         self._programs.update(found)
         new = [each for each in dict.fromkeys(kernels) if each not in found]
         for first in range(0, len(new), _MAX_TOGETHER):
             batch = new[first : first + _MAX_TOGETHER]
-            found.update(zip(batch, self._generate(batch), strict=True))
+            found.update(zip(batch, self._generate(batch, prepare), strict=True))
         self._programs.update(found)
         while len(self._programs) > _MAX_PROGRAMS:
             del self._programs[next(iter(self._programs))]
         return [found[each] for each in kernels]
 
-    def _generate(self, kernels: list[ir.Kernel]) -> list[Program]:
+    def _generate(self, kernels: list[ir.Kernel], prepare: Callable[[], None]) -> list[Program]:
         schedule = self._schedule
         sources = list(map(schedule.source, kernels))
         if not (isinstance(schedule, CpuSchedule) and self._driver.info.loads_quickly):
@@ -55,6 +58,7 @@ class Builder:
         alone = dict(zip(names, sources, strict=True))
         found = {name: each for name in alone if (each := self._load(alone[name], name))}
         if missing := {n: each for n, each in zip(names, kernels, strict=True) if n not in found}:
+            prepare()
             found |= self._compile(schedule.joint_source(missing), {n: alone[n] for n in missing})
         return [found[name] for name in names]
 

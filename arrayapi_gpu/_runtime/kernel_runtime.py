@@ -3,7 +3,7 @@
 import ctypes
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar
 
@@ -18,10 +18,11 @@ from arrayapi_gpu._pointers import HostPtr
 from arrayapi_gpu._runtime.building import Builder
 from arrayapi_gpu._runtime.counters import counters
 from arrayapi_gpu._runtime.pool import Buffer, Pool
-from arrayapi_gpu.backends import KernelDriver
+from arrayapi_gpu.backends import Clearing, KernelDriver
 
 # The host copies this much in less time than a driver takes to queue a copy.
 _QUICK_COPY_BYTES = 256 << 10
+_WORTH_FAULTING_IN = 1 << 20
 
 
 class KernelRuntime:
@@ -65,6 +66,16 @@ class KernelRuntime:
         nbytes = math.prod(shape) * dtype.itemsize
         self.check_storable(shape, dtype, nbytes)
         return self.pool.allocate(nbytes)
+
+    def fault_in(self, sizes: Iterable[int]) -> None:
+        """Leave buffers of these sizes in the pool, and have the new ones' pages mapped."""
+        if isinstance(self.driver, Clearing):
+            held = []
+            for nbytes in (each for each in sizes if each >= _WORTH_FAULTING_IN):
+                before = self.pool.usage().bytes_allocated
+                held.append(self.pool.allocate(nbytes))
+                if self.pool.usage().bytes_allocated > before:
+                    self.driver.clear(held[-1].pointer, nbytes)
 
     def check_storable(self, shape: Shape, dtype: DType, nbytes: int) -> None:
         if nbytes > self.max_array_bytes:

@@ -166,6 +166,13 @@ class OpenCLDriver:
             case _:
                 raise TypeError(f"copy takes two pointers, got {target!r} and {source!r}")
 
+    def clear(self, pointer: ZePtr[Any], nbytes: int) -> None:
+        with self.queuing:
+            zeros = np.zeros(ALIGNMENT, np.uint8)
+            whole = nbytes - nbytes % ALIGNMENT
+            cl.enqueue_fill_buffer(self.queue, pointer.allocation, zeros, 0, whole)
+            self.queue.flush()
+
     def _stages(self, host: HostPtr[Any], nbytes: int) -> bool:
         self.guard.check_process()
         if self.info.shares_host_memory or not self._has_own_memory:

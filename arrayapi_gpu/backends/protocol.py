@@ -145,5 +145,11 @@ class Prioritized(Protocol):
         """Run later work at this priority, if the device has priorities."""
 
 
+@runtime_checkable
+class Clearing(Protocol):
+    def clear(self, pointer: ZePtr[Any], nbytes: int) -> None:
+        """Start to zero an allocation. A CPU thus maps a result's pages during a compile."""
+
+
 # Lists a backend's devices, best first.
 Backend: TypeAlias = Callable[[], Sequence[KernelDriver | NamespaceDriver]]
