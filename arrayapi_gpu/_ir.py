@@ -84,7 +84,8 @@ class Apply:
 class Store:
     """Write a value. A `streaming` one is too big to be in a cache when it is next read.
 
-    A `seamless` one fills a new array row by row: each point's row follows that of the last.
+    A `seamless` one fills a new array row by row: each row is followed by the next point's, and
+    the last by padding.
     """
 
     source: str

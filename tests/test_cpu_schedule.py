@@ -1,9 +1,14 @@
 """The cpu schedule's ways of writing a loop must all give NumPy's values, tails included."""
 
+import math
+from unittest import mock
+
 import numpy as np
 import pytest
 
 import arrayapi_gpu as xp
+from arrayapi_gpu._codegen import CpuSchedule
+from arrayapi_gpu._runtime import disk_cache
 
 
 @pytest.mark.parametrize(("dtype", "ways"), [("uint8", 3), ("float64", 2), ("bool", 4)])
@@ -117,3 +122,56 @@ def test_bytes_in_wide_vectors(shared_device, dtype):
         for step in BYTE_STEPS:
             expected = step(np, a[:, 1:], b[:, :-1])
             np.testing.assert_array_equal(step(xp, x[:, 1:], y[:, :-1]), expected, strict=True)
+
+
+def test_rolled_bytes_in_wide_vectors(shared_device):
+    values = np.random.default_rng(0).integers(0, 256, (3, 203)).astype("uint8")
+    x = xp.asarray(values)
+    for shift in (1, 32, 33, 100, 202):
+        for step in (
+            lambda lib, a, n=shift: lib.roll(a, n, axis=1) ^ lib.roll(a, -7, axis=1),
+            lambda lib, a, n=shift: lib.roll(lib.roll(a, n, axis=1)[:, 5:], 40, axis=1) + 1,
+            lambda lib, a, n=shift: lib.roll(a[:, ::-1], n, axis=1)[:, ::-1] + a,
+        ):
+            np.testing.assert_array_equal(step(xp, x), step(np, values), strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float64"])
+def test_long_folds_take_each_term_once(shared_device, dtype):
+    rng = np.random.default_rng(0)
+    for shape, axis in (((100_001,), 0), ((131_072,), 0), ((3, 70_063), 1), ((5003, 50), 0)):
+        values = rng.integers(-1000, 1000, shape).astype(dtype)
+        x = xp.asarray(values)
+        np.testing.assert_array_equal(
+            xp.sum(x, axis=axis, dtype=dtype), values.sum(axis, dtype), strict=True
+        )
+        np.testing.assert_array_equal(xp.max(x * x, axis=axis), (values * values).max(axis))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32", "complex128"])
+def test_results_written_around_the_cache(shared_device, dtype):
+    with mock.patch.object(CpuSchedule, "streams", return_value=True):
+        # A tiny last axis of complex numbers is stored lane by lane.
+        for shape in ((100_003,), (3001, 96), *[(1001, 3)] * (dtype != "complex128")):
+            values = np.arange(math.prod(shape)).reshape(shape).astype(dtype)
+            x = xp.asarray(values)
+            result = x + x[-1]
+            source = xp.explain(result, source=True)
+            assert ("nontemporal" in source) == (shared_device != xp.Device("host"))
+            np.testing.assert_array_equal(result, values + values[-1], strict=True)
+
+
+def test_a_result_is_mapped_during_a_compile_in_the_buffer_it_gets(best_device):
+    values = np.arange(700_001, dtype="float32")
+    x, driver = xp.asarray(values), best_device._driver
+    xp.memory.gc()
+    before = xp.memory.info().bytes_allocated
+    with (
+        mock.patch.object(disk_cache, "read", return_value=None),
+        mock.patch.object(driver, "clear", wraps=driver.clear) as clear,
+    ):
+        result = xp.floor(x) - xp.ceil(-x) - xp.trunc(x)
+        xp.synchronize(result)
+    assert clear.call_count == driver.info.shares_host_memory
+    assert xp.memory.info().bytes_allocated - before < 1.2 * values.nbytes
+    np.testing.assert_array_equal(result, values, strict=True)

@@ -8,12 +8,14 @@ from typing import ClassVar
 
 from arrayapi_gpu import _ir as ir
 from arrayapi_gpu._codegen import library
-from arrayapi_gpu._codegen.cpu_emitter import LANES, ROW_BYTES, TRANSPOSING, CpuEmitter
+from arrayapi_gpu._codegen.cpu_emitter import ROW_BYTES, CpuEmitter
+from arrayapi_gpu._codegen.cpu_memory import LANES, NARROW, TRANSPOSING
 from arrayapi_gpu._codegen.schedule import KERNEL_NAME, Geometry, Schedule
 
 _ITEMS_PER_CORE = 16
 # A tile whose cache lines stay in the first-level cache while it is transposed.
 _TRANSPOSE_POINTS, _TRANSPOSE_LANES = 64, 64
+_NARROW_COLUMNS = 256
 _OWN_TYPES = re.compile(r"\b(index_t|Sizes|Scalars)\b")
 
 
@@ -26,7 +28,7 @@ def _code(kernel: ir.Kernel) -> str:
 class CpuSchedule(Schedule):
     name = "cpu"
     lanes = LANES
-    fixed_strides: ClassVar[dict[int, int]] = {0: 1, 1: 1, 2: 3, 3: 5, 4: 6}
+    fixed_strides: ClassVar[dict[int, int]] = {-1: 2, 0: 1, 1: 1, 2: 3, 3: 5, 4: 6}
     gather_cost = 20
     combine_cost = 12
     grain = 20_000
@@ -46,7 +48,12 @@ class CpuSchedule(Schedule):
         return nbytes > self.cache_bytes
 
     def specialize(self, kernel: ir.Kernel, work: ir.Work) -> ir.Kernel:
-        return replace(kernel, variant=TRANSPOSING) if work.transposing else kernel
+        if work.transposing:
+            return replace(kernel, variant=TRANSPOSING)
+        inside = kernel.spread.body if kernel.spread else ()
+        in_parts = any(isinstance(each, ir.Loop) and each.chunk for each in inside)
+        narrow = in_parts and LANES < work.spread <= _NARROW_COLUMNS
+        return replace(kernel, variant=NARROW) if narrow else kernel
 
     def source(self, kernel: ir.Kernel) -> str:
         return library.with_helpers(_code(kernel), LANES)

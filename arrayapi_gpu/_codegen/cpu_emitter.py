@@ -5,114 +5,49 @@ and 0-d work therefore call the very same builtins, and agree to the last bit.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import groupby
 
 from arrayapi_gpu import _ir as ir
+from arrayapi_gpu._codegen import cpu_forms as forms
 from arrayapi_gpu._codegen import cpu_wide
-from arrayapi_gpu._codegen.emitter import Emitter
+from arrayapi_gpu._codegen.cpu_memory import LANES, NARROW, CpuMemory
 from arrayapi_gpu._codegen.stages import Stage, stages
 from arrayapi_gpu._ops import table
 from arrayapi_gpu._ops.op import resolve
 
-LANES = 16
 ROW_BYTES = 32 << 10
-# The variant of a kernel that runs in tiles.
-TRANSPOSING = "transposing"
-# Each turn of a rolled loop waits for the one before, so short turns take several vectors at once.
-_INTERLEAVED_BYTES, _SHORT_TURN = 256, 16
 # What one stage hands to the next, for each value.
 _STAGED_BYTES = 512
-_SLIGHT_BODY = 32
+# A core reads memory fastest in this many places at once.
+_STREAMS = 4
 _TERMS_BETWEEN_TESTS = 8
 # The compiler takes milliseconds to find that a loop gains nothing from these.
 _AS_WRITTEN = "#pragma clang loop unroll(disable) vectorize(disable)"
-_PREFETCH_BYTES, _PREFETCH_STORE_BYTES, _PREFETCH_POINTS = 2048, 512, 4
 _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1032547698badcfe")
 
 
-def _ways_to_interleave(loop: ir.Loop) -> int:
-    kinds = [type(statement) for statement in loop.body]
-    if ir.Repeat not in kinds or {ir.Wrap, ir.Loop, ir.Accumulate, ir.Keep}.intersection(kinds):
-        return 1
-    repeat = next(each for each in loop.body if isinstance(each, ir.Repeat))
-    cost = sum(each.op.op.cost for each in repeat.body if isinstance(each, ir.Apply))
-    widest = max((each.dtype.itemsize for each in repeat.carried), default=1)
-    return min(4, _INTERLEAVED_BYTES // (LANES * widest)) if cost <= _SHORT_TURN else 1
-
-
-def _is_slight(body: Sequence[ir.Statement]) -> bool:
-    """Whether `body` takes little longer than its loop's tests, as work on bytes does."""
-    loads = [each for each in body if isinstance(each, ir.Load)]
-    return (
-        len(body) <= _SLIGHT_BODY
-        and all(each.dtype.itemsize <= 2 and each.index.lane_step in (0, 1) for each in loads)
-        and all(each.op.dtype.itemsize <= 2 for each in body if isinstance(each, ir.Apply))
-        and not any(isinstance(each, ir.Wrap | ir.Loop | ir.Repeat) for each in body)
-        and bool(loads)
-    )
-
-
-def _may_end_early(loop: ir.Loop) -> bool:
-    """Whether all that `loop` does is done once each of its folds has met a term that counts."""
-    decisive = [
-        (each.op.dtype.kind == "b" or each.reduction is table.FIRST) and not each.brief
-        for each in loop.accumulators
-    ]
-    return bool(decisive) and all(decisive) and not _writes(loop)
-
-
-def _writes(statement: ir.Statement) -> bool:
-    if isinstance(statement, ir.Loop):
-        return any(map(_writes, statement.body))
-    return isinstance(statement, ir.Store | ir.Keep)
-
-
-def _shuffle(first: str, second: str, picks: Iterable[int]) -> str:
-    return f"__builtin_shufflevector({first}, {second}, {', '.join(map(str, picks))})"
-
-
-def _array_stored(statement: ir.Statement) -> str | None:
-    return statement.pointer if isinstance(statement, ir.Store) else None
-
-
-def _neighbours(statements: list[ir.Statement]) -> list[ir.Store]:
-    """Return the statements if they store a tiny last axis, and so leave no gap between lanes."""
-    stores = [each for each in statements if isinstance(each, ir.Store) and each.dtype.kind != "c"]
-    woven = all(
-        each.index == ir.Index(start, stores[0].index.steps, len(stores))
-        for start, each in enumerate(stores)
-    )
-    return stores if woven else []
-
-
-class CpuEmitter(Emitter):
-    width = LANES
+class CpuEmitter(CpuMemory):
     # Stops Intel's compiler from vectorizing across work-items as well.
     attributes = "__attribute__((vec_type_hint(float16))) "
 
-    reduces = interleaving = False
-
-    @property
-    def transposing(self) -> bool:
-        return self.kernel.variant == TRANSPOSING
+    reduces = False
 
     def emit_loop(self, loop: ir.Loop) -> None:
         self.reduces |= bool(loop.accumulators)
         super().emit_loop(loop)
 
     def counts_terms(self, loop: ir.Loop) -> bool:
-        return super().counts_terms(loop) or _may_end_early(loop)
+        return super().counts_terms(loop) or forms.may_end_early(loop)
 
     def emit_turns(self, loop: ir.Loop) -> None:
         super().emit_turns(loop)
-        if _may_end_early(loop):
+        if forms.may_end_early(loop):
             self.line(f"{loop.variable}_decided:;")
 
     def emit_after_terms(self, loop: ir.Loop) -> None:
-        if not _may_end_early(loop):
+        if not forms.may_end_early(loop):
             super().emit_after_terms(loop)
             return
         tests = [f"++{loop.variable}_terms % {_TERMS_BETWEEN_TESTS} == 0"]
@@ -122,8 +57,12 @@ class CpuEmitter(Emitter):
         self.line(f"if (RARELY({' && '.join(tests)})) goto {loop.variable}_decided;")
 
     def emit_serial_loop(self, loop: ir.Loop) -> None:
-        self.line("#pragma unroll 4" if _is_slight(loop.body) else _AS_WRITTEN)
-        super().emit_serial_loop(loop)
+        (first, end), i = self.bounds(loop), loop.variable
+        self.line("#pragma unroll 4" if forms.is_slight(loop.body) else _AS_WRITTEN)
+        with self.block(f"for (index_t {i} = {first}; {i} < {end}; {i}++)"):
+            self.emit_all(loop.body)
+            if loop.chunk and self.kernel.variant == NARROW:
+                self.emit_next_part_prefetches(loop)
 
     def emit_grid(self) -> None:
         kernel = self.kernel
@@ -144,17 +83,44 @@ class CpuEmitter(Emitter):
         if loop.kind is ir.LoopKind.SPREAD:
             first = "get_group_id(0) * size.lanes_per_item"
             end = f"LESSER({i} + size.lanes_per_item, {end})"
+        elif forms.folds_in_streams(loop):
+            first = self.emit_streams(loop, first, end)
         self.line(_AS_WRITTEN)
         with self.block(f"for (index_t {i} = {first}, end = {end}; {i} < end;)"):
             pieces = stages(loop.body)
-            if (ways := _ways_to_interleave(loop)) > 1:
+            if (ways := forms.ways_to_interleave(loop)) > 1:
                 self.emit_interleaved(loop, ways)
             elif len(pieces) > 1:
                 self.emit_staged(i, pieces)
             else:
-                if _is_slight(loop.body):
+                if forms.is_slight(loop.body):
                     self.emit_whole_vectors(i, loop.body)
                 self.emit_vector(i, loop.body, prefetch=self.reduces or self.transposing)
+
+    def emit_streams(self, loop: ir.Loop, first: str, end: str) -> str:
+        """Fold equal shares of whole vectors side by side, and return where the rest starts."""
+        i, streams = loop.variable, _STREAMS
+        folds = [each for each in loop.body if isinstance(each, ir.Accumulate)]
+        steps = [each for each in loop.body if not isinstance(each, ir.Accumulate)]
+        names = {i, "count", *(each.name for each in steps if hasattr(each, "name"))}
+        self.line(f"const index_t {i}_share = ({end} - {first}) / {streams * LANES} * {LANES};")
+        self.line(_AS_WRITTEN)
+        with self.block(f"for (index_t {i} = 0; {i} < {i}_share; {i} += {LANES})"):
+            self.line(f"const int count = {LANES};")
+            for way in range(streams):
+                self.line(f"const int count_{way} = count;")
+                self.line(f"const index_t {i}_{way} = {first} + {way} * {i}_share + {i};")
+            with self.copied(names, streams):
+                self.emit_all(steps)
+            for fold in folds:
+                op, name = fold.accumulator.op, fold.accumulator.name
+                terms = [fold.source + f"_{way}" * (fold.source in names) for way in range(streams)]
+                # In pairs, so that the accumulator waits for one step only.
+                for pair in range(0, 2 * streams - 2, 2):
+                    terms.append(f"{name}_pair{pair}")
+                    self.define(terms[-1], op.dtype, self.apply(op, *terms[pair : pair + 2]))
+                self.emit_accumulate(fold.accumulator, terms[-1])
+        return f"{first} + {streams} * {i}_share"
 
     def emit_vector(self, i: str, body: Sequence[ir.Statement], *, prefetch: bool) -> None:
         """Run `body` on the vector at `i`, and step past it."""
@@ -167,18 +133,25 @@ class CpuEmitter(Emitter):
         self.line(f"{i} += {'count' if wraps else LANES};")
 
     def emit_whole_vectors(self, i: str, body: Sequence[ir.Statement]) -> None:
-        """Run all but the last vectors, with no test of how many lanes are left."""
-        if cpu_wide.suits(body):
-            wide = cpu_wide.WIDE_LANES
-            self.line(_AS_WRITTEN)
-            with self.block(f"for (const int count = {LANES}; {i} + {wide} < end; {i} += {wide})"):
-                writer = cpu_wide.WideWriter(self)
-                for statement in body:
-                    writer.emit(statement)
-            return
-        self.line("#pragma unroll 2")
-        with self.block(f"for (const int count = {LANES}; {i} + count < end; {i} += count)"):
-            self.emit_all(body)
+        """Run up to the last vectors before the end or a wrap, with no test of either."""
+        wraps = [each for each in body if isinstance(each, ir.Wrap)]
+        steps = [each for each in body if not isinstance(each, ir.Wrap)]
+        is_wide = cpu_wide.suits(steps)
+        lanes = cpu_wide.WIDE_LANES if is_wide else LANES
+        moves = [f"{i} += {lanes}", *(f"{x.name} += {x.index.lane_step} * {lanes}" for x in wraps)]
+        with self.block(""):
+            self.line("index_t stop = end;")
+            for wrap in wraps:
+                super().emit(wrap)
+                self.line(f"stop = LESSER(stop, {i} + {self.room_before(wrap)});")
+            self.line(_AS_WRITTEN if is_wide else "#pragma unroll 2")
+            header = f"for (const int count = {LANES}; {i} + {lanes} < stop; {', '.join(moves)})"
+            with self.block(header):
+                (cpu_wide.WideWriter(self) if is_wide else self).emit_all(steps)
+
+    def room_before(self, wrap: ir.Wrap) -> str:
+        """Return how many lanes come before the index wraps."""
+        return (f"{self.size(wrap.extent)} - " if wrap.index.lane_step == 1 else "1 + ") + wrap.name
 
     def emit_staged(self, i: str, pieces: list[Stage]) -> None:
         handed = {name: dtype for stage in pieces for name, dtype in stage.left.items()}
@@ -196,25 +169,6 @@ class CpuEmitter(Emitter):
                 self.emit_vector(i, stage.statements, prefetch=True)
                 for name in stage.left:
                     self.line(f"{name}_staged[slot] = {name};")
-
-    def emit_prefetches(self, body: Sequence[ir.Statement]) -> None:
-        """Ask for memory early. The hardware is too late for passes, stages and tiles."""
-        accesses = [each for each in body if isinstance(each, ir.Load | ir.Store)]
-        for access in {(each.pointer, each.index.lane_step): each for each in accesses}.values():
-            for nbytes in self.distances_to_prefetch(access):
-                self.line(f"PREFETCH({self.address(access)}, {nbytes});")
-
-    def distances_to_prefetch(self, access: ir.Load | ir.Store) -> list[str]:
-        step, width = access.index.lane_step, access.dtype.itemsize
-        lines = range(0, LANES * width, ir.CACHE_LINE) if step == 1 else ()
-        if not self.transposing:
-            return [str(_PREFETCH_BYTES + n) for n in lines] if isinstance(access, ir.Load) else []
-        point = self.kernel.grid[-1][0]
-        down = dict(access.index.steps).get(point)
-        if down == 1 and step not in (0, 1):
-            # Successive points take turns at the lanes' lines.
-            return [f"{point} % {LANES} * {width} * {self.size(step)} + {2 * ir.CACHE_LINE}"]
-        return [f"{_PREFETCH_POINTS * width} * {self.size(down)} + {n}" for n in lines if down]
 
     def emit_limit(self, room: str) -> None:
         # As a branch, this stays off the path from one turn of the loop to the next.
@@ -251,10 +205,9 @@ class CpuEmitter(Emitter):
     def emit(self, statement: ir.Statement) -> None:
         super().emit(statement)
         match statement:
-            case ir.Wrap(name, index, extent) if index.lane_step:
+            case ir.Wrap(index=index) if index.lane_step:
                 # End the vector where the index wraps, so that its lanes stay evenly spaced.
-                room = f"{self.size(extent)} - " if index.lane_step == 1 else "1 + "
-                self.emit_limit(room + name)
+                self.emit_limit(self.room_before(statement))
             case ir.Row(name, dtype):
                 length = ROW_BYTES // dtype.itemsize + LANES
                 self.line(self.expand(f"$S {name}[{length}] __attribute__((aligned(64)));", dtype))
@@ -266,70 +219,6 @@ class CpuEmitter(Emitter):
                 self.define(
                     name, row.dtype, self.expand(f"*(unaligned_$N *)({row.name} + {i})", row.dtype)
                 )
-
-    def load(self, load: ir.Load, part: int) -> str:
-        address, step = self.address(load, part), self.real_step(load)
-        padded = next(each.padded for each in self.kernel.pointers if each.name == load.pointer)
-        if step == "0":
-            return self.expand(f"($R)*({address})", load.dtype)
-        if padded and part and step == "2":
-            return self.expand(f"imaginary_$RN({self.address(load)})", load.dtype)
-        if padded and step in ("1", "2", "3", "4"):
-            return self.expand(f"load{'' if step == '1' else step}_$RN({address})", load.dtype)
-        return self.expand(f"gather_$RN({address}, {step}, count)", load.dtype)
-
-    def emit_store(self, store: ir.Store, source: str) -> None:
-        parts = self.parts(source, store.dtype)
-        if store.index.lane_step == 1:
-            self.emit_woven(store, parts)
-            return
-        for part, value in enumerate(parts):
-            address, step = self.address(store, part), self.real_step(store)
-            if step == "0":
-                self.line(f"*({address}) = {value}.s0;")
-            else:
-                call = f"scatter_$RN({address}, {step}, count, {value});"
-                self.line(self.expand(call, store.dtype))
-
-    def emit_woven(self, store: ir.Store, sources: Sequence[str]) -> None:
-        """Store lane 0 of each of up to four real vectors, then lane 1 of each, and so on."""
-        ways = len(sources)
-        overruns = store.seamless and ways == 1 and not (self.transposing or self.interleaving)
-        helper = "store" if self.kernel.grid and not overruns else "store_mostly_whole"
-        if store.streaming and not self.transposing:
-            helper = "stream"
-        elif overruns:
-            for line in range(0, LANES * store.dtype.itemsize, ir.CACHE_LINE):
-                self.line(f"PREFETCH({self.address(store)}, {_PREFETCH_STORE_BYTES + line});")
-        pairs = [
-            _shuffle(sources[n % ways], sources[(n + 1) % ways], range(2 * LANES)) for n in (0, 2)
-        ]
-        for first in range(0, ways * LANES, LANES):
-            picks = [n % ways * LANES + n // ways for n in range(first, first + LANES)]
-            value, count = sources[0], "count"
-            if overruns:
-                # This work-item's next rows will overwrite what spills into them.
-                count = f"point + {LANES} < last ? {LANES} : count"
-            elif ways > 1:
-                value = _shuffle(pairs[0], pairs[1], picks)
-                count = f"RARELY(count < {LANES}) ? CLAMPED({ways} * count - {first}) : {LANES}"
-            address = self.address(store) + f" + {first}" * bool(first)
-            self.line(self.expand(f"{helper}_$RN({address}, {count}, {value});", store.dtype))
-
-    def emit_all(self, statements: Iterable[ir.Statement]) -> None:
-        for _, group in groupby(statements, _array_stored):
-            members = list(group)
-            if stores := _neighbours(members):
-                self.emit_woven(stores[0], [self.to_memory(s.source, s.dtype) for s in stores])
-            else:
-                super().emit_all(members)
-
-    def real_step(self, access: ir.Load | ir.Store) -> str:
-        """Return the distance between lanes, counted in real numbers."""
-        step = access.index.lane_step
-        if access.dtype.kind != "c":
-            return self.size(step)
-        return str(2 * step) if isinstance(step, int) else f"2 * {self.size(step)}"
 
     def position(self, position: ir.Position) -> str:
         first = f"($T)($S)({self.index(position.index)})"

@@ -15,14 +15,15 @@ _CALL = re.compile(r"\b(?!TO\b|TRUTH\b)\w+\(")
 
 def suits(body: Sequence[ir.Statement]) -> bool:
     """Whether `body` is integer work on whole vectors in memory, some of it on bytes."""
-    steps = [each for each in body if isinstance(each, ir.Apply)]
-    return any(each.op.dtype.itemsize == 1 for each in steps) and all(map(_has_wide_form, body))
+    dtypes = [each.op.dtype for each in body if isinstance(each, ir.Apply)]
+    dtypes += [each.dtype for each in body if isinstance(each, ir.Store)]
+    return any(each.itemsize == 1 for each in dtypes) and all(map(_has_wide_form, body))
 
 
 def _has_wide_form(statement: ir.Statement) -> bool:
     match statement:
         case ir.Load() | ir.Store():
-            return statement.index.lane_step == 1 and statement.dtype.kind in "biu"
+            return statement.index.lane_step == 1 and statement.dtype.itemsize <= 2
         case ir.Cast(dtype=dtype, source_dtype=source):
             return dtype.itemsize <= 2 and source.itemsize <= 2
         case ir.Apply(op=op):
@@ -57,6 +58,10 @@ class WideWriter(Writer):
         for side in ("lo", "hi"):
             self.narrow.define(f"{name}_{side}", dtype, half(side))
         self.define(name, dtype, f"JOINED({name}_lo, {name}_hi)")
+
+    def emit_all(self, statements: Sequence[ir.Statement]) -> None:
+        for statement in statements:
+            self.emit(statement)
 
     def emit(self, statement: ir.Statement) -> None:
         match statement:

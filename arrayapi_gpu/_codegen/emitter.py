@@ -34,6 +34,9 @@ class Emitter(Writer, ABC):
     def emit_lane_loop(self, loop: ir.Loop) -> None: ...
 
     @abstractmethod
+    def emit_serial_loop(self, loop: ir.Loop) -> None: ...
+
+    @abstractmethod
     def emit_store(self, store: ir.Store, source: str) -> None: ...
 
     @abstractmethod
@@ -147,11 +150,6 @@ class Emitter(Writer, ABC):
 
     def counts_terms(self, loop: ir.Loop) -> bool:
         return any(map(_sums_in_blocks, loop.accumulators))
-
-    def emit_serial_loop(self, loop: ir.Loop) -> None:
-        (first, end), i = self.bounds(loop), loop.variable
-        with self.block(f"for (index_t {i} = {first}; {i} < {end}; {i}++)"):
-            self.emit_all(loop.body)
 
     def emit_accumulate(self, accumulator: ir.Accumulator, source: str) -> None:
         name, op = accumulator.name, accumulator.op

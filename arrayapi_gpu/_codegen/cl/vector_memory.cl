@@ -39,19 +39,27 @@ HELPER $T load4_$N(global const $S *p) {
     return ($T)(load2_$N(p).even, load2_$N(p + 32).even);
 }
 
-//: gather biuf vector
-HELPER $T gather_$N(global const $S *p, long step, int count) {
-    if (count == 16) {
-        if (step == 1) return load_$N(p);
-        if (step == -1) return load_$N(p - 15).sfedcba9876543210;
-        return ($T)(p[0], p[step], p[2 * step], p[3 * step], p[4 * step], p[5 * step],
-                    p[6 * step], p[7 * step], p[8 * step], p[9 * step], p[10 * step],
-                    p[11 * step], p[12 * step], p[13 * step], p[14 * step], p[15 * step]);
-    }
+//: gather_tail biuf vector
+HELPER $T gather_tail_$N(global const $S *p, long step, int count) {
     union { $T all; $S at[16]; } lanes = {($T)p[0]};
-    #pragma nounroll
+    #pragma clang loop vectorize(disable) unroll(disable)
     for (int lane = 1; lane < count; lane++) lanes.at[lane] = p[lane * step];
     return lanes.all;
+}
+
+//: gather biuf vector
+HELPER $T gather_$N(global const $S *p, long step, int count) {
+    if (RARELY(count != 16)) return gather_tail_$N(p, step, count);
+    return ($T)(p[0], p[step], p[2 * step], p[3 * step], p[4 * step], p[5 * step],
+                p[6 * step], p[7 * step], p[8 * step], p[9 * step], p[10 * step],
+                p[11 * step], p[12 * step], p[13 * step], p[14 * step], p[15 * step]);
+}
+
+//: gather_adjacent biuf vector
+// For a step of 1 or -1, where no padding follows.
+HELPER $T gather_adjacent_$N(global const $S *p, long step, int count) {
+    if (RARELY(count != 16)) return gather_tail_$N(p, step, count);
+    return step == 1 ? load_$N(p) : load_$N(p - 15).sfedcba9876543210;
 }
 
 //: scatter biuf vector
@@ -80,31 +88,38 @@ HELPER void store_tail_$N(global $S *p, int count, $T value) {
     if (count & 1) p[count - 1] = count & 2 ? last4.z : last4.x;
 }
 
+//: store_whole biuf vector
+HELPER void store_whole_$N(global $S *p, $T value) { *(global unaligned_$N *)p = value; }
+
 //: store biuf vector
 HELPER void store_$N(global $S *p, int count, $T value) {
     if (RARELY(count != 16)) store_tail_$N(p, count, value);
-    else *(global unaligned_$N *)p = value;
+    else store_whole_$N(p, value);
 }
 
 //: store_rarely biuf vector
-// Compiled once, however many stores a program has.
-static __attribute__((noinline)) void store_rarely_$N(global $S *p, int count, $T value) {
-    store_$N(p, count, value);
+// Compiled once and hastily, however many stores a program has.
+static __attribute__((noinline, optnone)) void store_rarely_$N(global $S *p, int count, $T value) {
+    for (int lane = 0; lane < count; lane++) p[lane] = ((const $S *)&value)[lane];
 }
 
 //: store_mostly_whole biuf vector
 HELPER void store_mostly_whole_$N(global $S *p, int count, $T value) {
     if (RARELY(count != 16)) store_rarely_$N(p, count, value);
-    else *(global unaligned_$N *)p = value;
+    else store_whole_$N(p, value);
 }
 
-//: line biuf vector
-typedef $T __attribute__((aligned(LESSER(sizeof($T), 64)))) line_$N;
+//: stream_whole biuf vector
+// Writes without first reading the cache line. Were the other store not volatile, the compiler would
+// merge the two into an ordinary one.
+HELPER void stream_whole_$N(global $S *p, $T value) {
+    typedef $T __attribute__((aligned(LESSER(sizeof($T), 64)))) line;
+    if ((size_t)p % __alignof__(line)) *(volatile global unaligned_$N *)p = value;
+    else __builtin_nontemporal_store(value, (global line *)p);
+}
 
 //: stream biuf vector
-// Writes whole cache lines without first reading them. If the other branch had a store in sight,
-// the compiler would merge the two into an ordinary one.
 HELPER void stream_$N(global $S *p, int count, $T value) {
-    if (RARELY(count != 16 || (size_t)p % LESSER(sizeof($T), 64))) store_rarely_$N(p, count, value);
-    else __builtin_nontemporal_store(value, (global line_$N *)p);
+    if (RARELY(count != 16)) store_rarely_$N(p, count, value);
+    else stream_whole_$N(p, value);
 }

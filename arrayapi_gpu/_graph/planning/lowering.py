@@ -212,17 +212,22 @@ class _Lowering:
             store.index.slope(each) * store.dtype.itemsize % ir.CACHE_LINE == 0
             for each in store.index.variables()
             if each is not row and each in self.variable_names
-        ) and not any(isinstance(each, ir.Wrap) for _, each in self.scopes[row])
+        ) and not self._wraps(row)
         return large and aligned and not in_place and self.schedule.streams(self.footprint)
 
     def _is_seamless(self, store: Value) -> bool:
         row = self._scope(store.variables)
-        if store.offset_from or row is None or row is not self._lane_at(row) or not self.grid:
+        if store.offset_from or row is None or row is not self._lane_at(row):
             return False
+        if not self.grid:
+            return row is self.loops.root.lane and not self._wraps(row)
         loops = [*self.grid, row]
         strides = c_strides(tuple(each.extent for each in loops))
         dense = strides == tuple(map(store.index.slope, loops))
         return dense and store.term is not None and store.term.size == strides[0] * loops[0].extent
+
+    def _wraps(self, scope: Var | None) -> bool:
+        return any(isinstance(each, ir.Wrap) for _, each in self.scopes[scope])
 
     def _lane_at(self, scope: Var | None) -> Var | None:
         return self.loops.band_of[scope].lane_in_scope
