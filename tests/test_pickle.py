@@ -58,7 +58,7 @@ def test_a_later_format_is_refused():
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float64"])
-def test_large_arrays_are_read_where_they_are(shared_device, dtype):
+def test_large_views_as_lists_bytes_and_pickles(shared_device, dtype):
     source = (np.arange(700 * 600) % 251).astype(dtype).reshape(700, 600)
     x = xp.asarray(source, copy=True)
     for view in (lambda a: a, lambda a: a.T, lambda a: a[::-1, 1::2], lambda a: (a + 1)[300:]):
@@ -73,3 +73,11 @@ def test_large_arrays_are_read_where_they_are(shared_device, dtype):
             assert_array_equal(copy, expected, strict=True)
             copy[...] = 0
     assert_array_equal(x, source)
+
+
+def test_buffers_sent_out_of_band_keep_the_values_of_that_moment(each_schedule):
+    x, buffers = xp.asarray(np.ones(400_000)), []
+    data = pickle.dumps(x, 5, buffer_callback=buffers.append)
+    x[1:] = 2
+    xp.synchronize(x)
+    assert_array_equal(pickle.loads(data, buffers=buffers), np.ones(400_000), strict=True)

@@ -33,16 +33,7 @@ class _Refused(LazyTensor):
 
 
 def dump(tensor: Tensor) -> tuple[int, str | None, NDArray[Any]]:
-    return _VERSION, None if to_current_device else str(tensor.device), _elements(tensor)
-
-
-def _elements(tensor: Tensor) -> NDArray[Any]:
-    """Return a copy or, as the pickler is about to make its own, a large array's very memory."""
-    if not transfer.is_worth_lending(tensor):
-        return tensor.to_host()
-    view = transfer.quick_to_walk(tensor).to_host(share=True).view()
-    view.flags.writeable = False
-    return view
+    return _VERSION, None if to_current_device else str(tensor.device), tensor.to_host()
 
 
 def load(version: int, *fields: Any) -> Tensor:

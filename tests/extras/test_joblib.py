@@ -17,7 +17,7 @@ if __name__ == "__main__":
     # Above a megabyte, joblib passes the elements through a read-only file.
     small, large = (xp.asarray(np.ones((2, n), np.int32)) + 1 for n in (3, 200_000))
     xp.synchronize(large)
-    tasks = [(small, 2), (large, 3), (large[:, ::2], 4), (large, 5)][CHOSEN]
+    tasks = [(small, 2), (large, 3), (large[:, ::2], 4), (large, 5)]
     try:
         done = joblib.Parallel(2, BACKEND, timeout=30)(joblib.delayed(work)(*t) for t in tasks)
     except xp.DeviceError as error:
@@ -29,8 +29,8 @@ if __name__ == "__main__":
 """
 
 
-def outcome(backend, folder, device, chosen=slice(None)):
-    (line,) = run_script(folder, f"BACKEND, CHOSEN = {backend!r}, {chosen}\n{PROGRAM}", device)
+def outcome(backend, folder, device):
+    (line,) = run_script(folder, f"BACKEND = {backend!r}\n{PROGRAM}", device)
     return json.loads(line)
 
 
@@ -44,6 +44,4 @@ def test_arrays_are_arguments_and_results(each_schedule, backend, tmp_path, monk
 
 def test_forked_workers_are_refused_at_once(best_device, tmp_path, monkeypatch):
     monkeypatch.setenv("JOBLIB_START_METHOD", "fork")
-    # One task at a time: a pool that is ended while another worker reports may hang on its lock.
-    for task in (0, 1):
-        assert "spawn" in outcome("multiprocessing", tmp_path, best_device, slice(task, task + 1))
+    assert "spawn" in outcome("multiprocessing", tmp_path, best_device)
