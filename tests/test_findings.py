@@ -55,3 +55,26 @@ def test_a_whole_array_is_written_into_a_rearranged_view_of_itself(device, view,
     x = xp.asarray(values - 1) + 1 if pending else xp.asarray(values, copy=True)
     view(x)[...] = x
     assert_array_equal(xp.asnumpy(x), view(values))
+
+
+@pytest.mark.parametrize("byte", [2, 255])
+def test_any_byte_but_zero_is_true(shared_device, byte):
+    picks = np.arange(600) % 3 == 0
+    odd = xp.asarray((picks * np.uint8(byte)).view(bool))
+    rows = xp.asarray(np.zeros((600, 256)))
+    rows[odd] = 7
+    assert_array_equal(xp.asnumpy(rows[:, -1]), 7 * picks)
+    plain = np.arange(600) % 5 == 0
+    for signal, taps in ((odd, xp.asarray(plain[:2])), (xp.asarray(plain), odd[:2])):
+        expected = np.convolve(picks if signal is odd else plain, [True, False])
+        assert_array_equal(xp.asnumpy(xp.convolve(signal, taps)), expected)
+
+
+def test_the_start_of_a_huge_pending_array_is_an_index(each_schedule):
+    assert xp.asarray([5, 6, 7, 8])[xp.arange(10**12)[:3]].tolist() == [5, 6, 7]
+
+
+@pytest.mark.parametrize("function", [xp.fft.fftfreq, xp.fft.rfftfreq])
+def test_frequencies_take_their_length_by_position(device, function):
+    with pytest.raises(TypeError, match="positional"):
+        function(n=3)

@@ -51,7 +51,7 @@ def centred(direction: int) -> Callable[..., Array]:
     return of
 
 
-def fftfreq(n: int, *, d: float = 1.0) -> Array:
+def fftfreq(n: int, /, *, d: float = 1.0) -> Array:
     only_if(type(n) is int and 0 < n < 2**53)
     cycles = np.arange(n, dtype=np.float64)
     cycles[(n + 1) // 2 :] -= n
@@ -59,6 +59,6 @@ def fftfreq(n: int, *, d: float = 1.0) -> Array:
     return cycles
 
 
-def rfftfreq(n: int, *, d: float = 1.0) -> Array:
+def rfftfreq(n: int, /, *, d: float = 1.0) -> Array:
     only_if(type(n) is int and 0 < n < 2**53)
     return np.arange(n // 2 + 1, dtype=np.float64) * (1 / (n * float(d)))

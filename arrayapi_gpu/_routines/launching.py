@@ -1,5 +1,6 @@
 """Running a routine's own OpenCL C, or a host library, on tensors."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -92,8 +93,10 @@ def _lazy(tensor: Tensor) -> LazyTensor:
 
 def _whole(tensor: LazyTensor) -> Node:
     """Return a node that, once stored, holds the elements in C order from its start."""
-    layout = tensor.layout
-    return tensor.storage.node if layout.is_dense() and not layout.offset else tensor.read()
+    layout, base = tensor.layout, tensor.storage.node
+    # Of a pending base, only the part that is looked at need be computed.
+    is_at_hand = base.stored or math.prod(layout.shape) == math.prod(base.shape)
+    return base if is_at_hand and layout.is_dense() and not layout.offset else tensor.read()
 
 
 def read_in_place(function: Callable[[NDArray[Any]], ResultT], x: Tensor) -> ResultT:

@@ -1,11 +1,17 @@
 // Element k of a full convolution is the sum of signal[k - j] * taps[j], where both exist.
 
 #define TILE $TILE
+#define KIND_$KIND 1
 // Terms go into a fresh partial sum this often, which keeps rounding errors small.
 #define BLOCK 256
 
 HELPER $T plus($T a, $T b) { return $ADD; }
+#if KIND_b
+// Any byte but 0 is true.
+HELPER $T times($T a, $T b) { return (a != 0) & (b != 0); }
+#else
 HELPER $T times($T a, $T b) { return $MULTIPLY; }
+#endif
 
 HELPER $T add_terms(
     $T total, global const $T *signal, global const $T *taps, long k, long first, long end
@@ -20,7 +26,6 @@ HELPER $T add_terms(
 }
 
 #if TILE > 1
-#define KIND_$KIND 1
 #if KIND_f
 typedef $S number;
 typedef ${S}16 lanes;
@@ -31,10 +36,10 @@ typedef ${U}16 lanes;
 #endif
 #if KIND_b
 #define PLUS |
-#define TIMES &
+#define TIMES(terms, tap) (as_uchar16(terms != (number)0) & (number)(tap != 0))
 #else
 #define PLUS +
-#define TIMES *
+#define TIMES(terms, tap) (terms * (number)tap)
 #endif
 
 // Sums the terms from `first` to `end` for a whole tile of elements, all of which have them.
@@ -48,7 +53,7 @@ HELPER void sum_tile(
             global const number *terms = (global const number *)signal + k - j;
 #pragma unroll
             for (int v = 0; v < TILE / 16; v++)
-                blocks[v] = blocks[v] PLUS (vload16(v, terms) TIMES (number)taps[j]);
+                blocks[v] = blocks[v] PLUS TIMES(vload16(v, terms), taps[j]);
         }
 #pragma unroll
         for (int v = 0; v < TILE / 16; v++) totals[v] = totals[v] PLUS blocks[v];

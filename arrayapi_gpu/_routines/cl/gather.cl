@@ -105,7 +105,8 @@ kernel __attribute__((vec_type_hint(float16))) void $NAME(ARRAYS, const walk w, 
             const long chosen = CHOSEN(0);
             CHECK(chosen)
 #if $IS_MASK
-            if (!chosen) continue;
+            // Not `chosen`: some libraries write true as 255, which is no position from the end.
+            if (!index[at.index]) continue;
 #elif KERNEL_scatter_runs
             // Where rows may repeat, several work-items take the same rows and each keeps to its
             // own band of positions. Every element then has one writer, which goes in order.
