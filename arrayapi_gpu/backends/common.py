@@ -30,7 +30,7 @@ class QueueGuard:
 
     def __init__(self) -> None:
         self._process = os.getpid()
-        self.check_process = partial(_forks.check_process, self._process)
+        self.check_process: Callable[[], None] = partial(_forks.check_process, self._process)
         self._queued = 0
         self._finish: Callable[[], object] | None = None
 
