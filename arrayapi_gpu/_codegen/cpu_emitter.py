@@ -29,8 +29,9 @@ _BUTTERFLY = ("s89abcdef01234567", "s45670123cdef89ab", "s23016745ab89efcd", "s1
 
 
 class CpuEmitter(CpuMemory):
-    # Stops Intel's compiler from vectorizing across work-items as well.
-    attributes = "__attribute__((vec_type_hint(float16))) "
+    # The first stops Intel's compiler from vectorizing across work-items as well. Without the
+    # second a copying loop becomes a call, which at some offsets takes five times as long.
+    attributes = '__attribute__((vec_type_hint(float16), no_builtin("memcpy"))) '
 
     reduces = False
 
